@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a result's keys mean. Outputs and expectations know a test only through this. */
+#ifndef REPORT_COLUMN_H
+#define REPORT_COLUMN_H
+
+#include <stddef.h>
+
+#include "util/macros.h"
+#include "util/units.h"
+
+enum column_flags {
+	/* In the table: always, once some row has a value, or once some row has one besides 0. */
+	COLUMN_SHOW		= BIT(0),
+	COLUMN_SHOW_IF_SET	= BIT(1),
+	COLUMN_SHOW_IF_NONZERO	= BIT(2),
+
+	COLUMN_HIGHER_IS_BETTER	= BIT(3),
+	COLUMN_LOWER_IS_BETTER	= BIT(4),
+
+	/*
+	 * What a value is worth in a row whose "limited_by" is "tester":
+	 * LOWER_BOUND: the device can do at least this, and the table says ">=" (throughput).
+	 * GROWS_WITH_LOAD: the intended load would have given this or more (loss, latency).
+	 * NEEDS_LOAD: it says nothing about the intended load (a share, a check's outcome).
+	 */
+	COLUMN_LOWER_BOUND	= BIT(5),
+	COLUMN_GROWS_WITH_LOAD	= BIT(6),
+	COLUMN_NEEDS_LOAD	= BIT(7),
+
+	/* Known only to within the row's "clock_error_ns". */
+	COLUMN_CLOCKED		= BIT(8),
+	/* Holds a list of values. */
+	COLUMN_LIST		= BIT(9),
+};
+
+/*
+ * A set of columns is an array of the COLUMN macros below that ends with {}.
+ * Where a key occurs twice, as it may through an included set, the first declaration counts.
+ */
+struct column {
+	const char *key;
+	const char *heading;
+	enum unit unit;
+	unsigned int flags;
+	const struct column *sub_rows;
+	const struct column *include;
+};
+
+#define COLUMN(key_, heading_, unit_, flags_) \
+	{ .key = (key_), .heading = (heading_), .unit = (unit_), .flags = (flags_) }
+#define COLUMN_SUB_ROWS(key_, columns) { .key = (key_), .sub_rows = (columns) }
+#define COLUMN_INCLUDE(columns) { .include = (columns) }
+
+/* The shape of one test's result. */
+struct layout {
+	const struct column *rows;
+	const struct column *summary;
+	/*
+	 * Optional: the table's keys in order, from STRINGS(), in place of every column with a SHOW
+	 * flag. SHOW_IF_SET and SHOW_IF_NONZERO still hide a listed column that has nothing to say.
+	 */
+	const char *const *table;
+
+	/* A suite has no rows of its own but lists its tests' layouts, ending with NULL. */
+	const struct layout *const *sections;
+	/* Needed only of a layout that is such a section. */
+	const char *test;
+};
+
+/* A set with its includes expanded. */
+struct column_list {
+	const struct column **items;
+	size_t count;
+};
+
+/* Append those of @columns (which may be NULL) whose keys are new. Free list->items afterwards. */
+void column_list_add(struct column_list *list, const struct column *columns);
+
+/* NULL when @key is not declared. */
+const struct column *column_find(const struct column *columns, const char *key);
+
+#endif
