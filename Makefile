@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+
+VERSION := 0.1.0
+BUILD ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+LIB_PACKAGES := libmnl libnl-route-3.0 zlib
+CLI_PACKAGES := json-c smartcols
+
+# Recursive, so that pkg-config runs only after the packages have been installed.
+package_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIB_PACKAGES) $(CLI_PACKAGES)))
+LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -lm -pthread
+CLI_LIBS = $(shell pkg-config --libs $(CLI_PACKAGES)) $(LIB_LIBS)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wmissing-prototypes -Wshadow
+BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DDCTEST_VERSION='"$(VERSION)"' -Iinclude $(package_cflags)
+TEST_CFLAGS = -Icli -Ilib -Iselftests -isystem $(BUILD)/kselftest
+
+sources = $(sort $(shell find $(1) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+LIB_OBJECTS := $(call objects,$(call sources,lib))
+CLI_OBJECTS := $(call objects,$(filter-out cli/main.c,$(call sources,cli)))
+MODEL_OBJECTS := $(call objects,$(filter-out %_test.c,$(call sources,selftests/model)))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_test.c))
+# Programs that suites and benchmarks call.
+TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_tool.c))
+
+.PHONY: all demo test test-programs lint bench module clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/dctest $(BUILD)/libdctest.a $(BUILD)/libdctest.so $(if $(wildcard $(KDIR)),module)
+
+$(BUILD)/lib/%.o: EXTRA_CFLAGS = -Ilib -fPIC -fno-semantic-interposition
+$(BUILD)/cli/%.o: EXTRA_CFLAGS = -Icli
+$(BUILD)/selftests/%.o: EXTRA_CFLAGS = $(TEST_CFLAGS) -Wno-sign-compare -Wno-shadow
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(CC) $(BASE_CFLAGS) $(EXTRA_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+define link
+	@echo "  LD      $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(1)
+endef
+
+$(BUILD)/libdctest.a: $(LIB_OBJECTS)
+	@echo "  AR      $@"
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+SHARED_LDFLAGS := -shared -Wl,--version-script=lib/libdctest.map
+$(BUILD)/libdctest.so: $(LIB_OBJECTS) lib/libdctest.map
+	$(call link,$(SHARED_LDFLAGS) $(LIB_LIBS))
+
+$(BUILD)/dctest: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(BUILD)/libdctest.a
+	$(call link,$(CLI_LIBS))
+
+# The same CLI with the model switch in place of the real engines.
+$(BUILD)/dctest-model: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(MODEL_OBJECTS) $(BUILD)/libdctest.a
+	$(call link,$(CLI_LIBS))
+
+$(TESTS) $(TOOLS): %: %.o $(CLI_OBJECTS) $(BUILD)/libdctest.a
+	$(call link,$(CLI_LIBS))
+
+$(TESTS:=.o): | $(BUILD)/kselftest
+
+$(BUILD)/kselftest:
+	selftests/vm/kselftest $@
+
+# Kbuild writes beside the sources, so it is given links to them.
+module:
+	@mkdir -p $(BUILD)/kmod
+	@ln -sf $(abspath $(wildcard kmod/*)) $(BUILD)/kmod/
+	$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/kmod) DCTEST_INCLUDE=$(abspath include) modules
+
+test-programs: all $(TESTS) $(TOOLS) $(if $(MODEL_OBJECTS),$(BUILD)/dctest-model) | $(BUILD)/kselftest
+
+JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
+export BUILD
+
+demo:
+	@selftests/packages build
+	@$(MAKE) $(JOBS) $(BUILD)/dctest
+	$(BUILD)/dctest throughput --mesh full
+
+test:
+	@selftests/packages build test
+	@$(MAKE) $(JOBS) test-programs
+	@selftests/run
+
+bench:
+	@selftests/packages build test bench
+	@$(MAKE) $(JOBS) test-programs
+	@selftests/bench/run
+
+lint:
+	@selftests/packages build test lint
+	@$(MAKE) $(JOBS) all $(BUILD)/kselftest
+	@LINT_CFLAGS='$(subst ',,$(BASE_CFLAGS)) $(TEST_CFLAGS)' selftests/lint $(FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/lib $(BUILD)/cli $(BUILD)/selftests -name '*.d' 2>/dev/null)

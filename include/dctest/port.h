@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding and opening ports, and exchanging single frames on them. */
+#ifndef DCTEST_PORT_H
+#define DCTEST_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define DCTEST_PORTS_MAX 256
+#define DCTEST_NAME_SIZE 288
+
+struct dctest;
+
+struct dctest_port_info {
+	char name[DCTEST_NAME_SIZE];
+	char driver[32];
+	const char *engine; /* in use, or else the one "auto" would try first; NULL if none */
+	uint8_t mac[6];
+	int ifindex;
+	unsigned int mtu;
+	unsigned int tx_queues;
+	unsigned int rx_queues;
+	uint64_t speed_bps; /* 0 if unknown; only nominal on a virtual port */
+	int numa_node; /* -1 if unknown */
+	int ptp_clock; /* N of /dev/ptpN, or -1 */
+	bool is_virtual; /* no wire: whatever is behind it runs on the sender's core */
+	bool up;
+	bool carrier;
+	bool stamps_tx; /* the driver offers hardware timestamps on sent frames, */
+	bool stamps_rx_all; /* on every received frame, */
+	bool stamps_rx_ptp; /* or on received PTP frames */
+	const char *carries; /* "the default route", "this SSH connection" or NULL */
+};
+
+/* The device's own counters. One that it does not keep reads 0. */
+struct dctest_link_counters {
+	uint64_t rx_overruns; /* no room in the NIC or its ring */
+	uint64_t rx_dropped; /* by the driver or the kernel, for any reason */
+	uint64_t fcs_errors;
+	uint64_t rx_pause_frames;
+	uint64_t tx_pause_frames;
+	uint64_t link_flaps;
+};
+
+enum dctest_port_role {
+	DCTEST_PORT_TEST, /* sends and analyses; one user at a time */
+	DCTEST_PORT_SEND, /* only sends, also beside another user's test */
+	DCTEST_PORT_LISTEN, /* only analyses, and so is allowed on any port */
+};
+
+struct dctest_port_config {
+	const char *name; /* IFACE, or NETNS/IFACE for a namespace in /run/netns */
+	const char *engine; /* "kmod", "xdp" or "packet"; NULL or "auto" for the first that works */
+	int netns_fd; /* if above 0, the namespace of IFACE */
+	enum dctest_port_role role;
+	bool force; /* send although the port carries the host's own traffic */
+};
+
+/* Lists the Ethernet ports of this namespace and of those in /run/netns. Free @ports with free(). */
+int dctest_port_list(struct dctest *tester, struct dctest_port_info **ports, size_t *count);
+
+/* Describes a port without opening it. */
+int dctest_port_describe(struct dctest *tester, const struct dctest_port_config *config,
+			 struct dctest_port_info *info);
+
+/* Returns the port's number: 0 for the first, then 1, and so on. */
+int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config);
+
+const struct dctest_port_info *dctest_port_info(const struct dctest *tester, unsigned int port);
+
+/* Sends one frame, given without its FCS, at once and outside any trial's counters. */
+int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length);
+
+/* A frame that is not part of the running trial, with its VLAN tag in place and no FCS. */
+struct dctest_frame {
+	unsigned int port;
+	uint64_t time_ns;
+	const uint8_t *data;
+	size_t length;
+};
+
+/*
+ * From now on dctest_wait() calls @handler, which may send, for each such frame on any analysed
+ * port. Frames that arrive faster than they are handled are dropped. NULL turns this off.
+ */
+int dctest_set_frame_handler(struct dctest *tester,
+			     void (*handler)(const struct dctest_frame *frame, void *context),
+			     void *context);
+
+#endif
