@@ -60,6 +60,10 @@ struct command {
 	static const struct command *const definition##_entry		\
 	__attribute__((__used__, __section__("dctest_commands"))) = &(definition)
 
+/* The linker marks the ends of that section, if any command was registered. */
+extern const struct command *const __start_dctest_commands[] __attribute__((__weak__));
+extern const struct command *const __stop_dctest_commands[] __attribute__((__weak__));
+
 /* Every command, by group and then by name, ending with NULL. */
 const struct command *const *command_list(void);
 const struct command *command_find(const char *name);

@@ -119,4 +119,13 @@ const void *options_get(const struct options *options, const struct option_group
 /* False for a default, and for an option that the command does not take. */
 bool options_given(const struct options *options, const char *name);
 
+/* What the user would write to get the default of @spec, or NULL. */
+const char *option_default(const struct option_spec *spec, const char *const *defaults);
+
+/* For iteration: the option at @index over all groups, or NULL past the end. */
+const struct option_spec *options_spec(const struct options *options, size_t index);
+
+/* NULL, after a fail() that suggests another name, if there is no such option. */
+const struct option_spec *options_find(const struct options *options, const char *name);
+
 #endif

@@ -75,8 +75,10 @@ struct column_list {
 
 /* Append those of @columns (which may be NULL) whose keys are new. Free list->items afterwards. */
 void column_list_add(struct column_list *list, const struct column *columns);
+void column_list_append(struct column_list *list, const struct column *column);
 
 /* NULL when @key is not declared. */
+const struct column *column_list_find(const struct column_list *list, const char *key);
 const struct column *column_find(const struct column *columns, const char *key);
 
 #endif

@@ -37,4 +37,7 @@ struct quantity_text {
 /* "14.88M", "12.3 us", "10 Gbit/s". Usable in place: printf("%s", human(ns, UNIT_NS).text). */
 struct quantity_text human(double value, enum unit unit);
 
+/* For programs: whole numbers exactly, others to 12 digits, which hides rounding noise. */
+struct quantity_text plain_number(double value);
+
 #endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Network namespaces with no name, which end with their last descriptor. Errors use fail(). */
+#ifndef LAB_NETNS_H
+#define LAB_NETNS_H
+
+struct nl_sock;
+
+struct netns {
+	int fd;
+	struct nl_sock *rtnl;	/* acts inside the namespace, wherever the thread is */
+};
+
+struct sysctl {
+	const char *path;	/* under /proc/sys/net; skipped if the kernel lacks it */
+	const char *value;
+};
+
+/*
+ * Make a namespace and apply @sysctls, which ends with {}. The thread stays where it is, except
+ * that a user without the privilege is first moved into a user namespace and an empty network.
+ */
+int netns_create(struct netns *netns, const struct sysctl *sysctls);
+
+/* Close the socket and return the descriptor, which is then the caller's. */
+int netns_release(struct netns *netns);
+void netns_destroy(struct netns *netns);
+
+#endif

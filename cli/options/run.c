@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One run of dctest, from the command line to the exit status. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "options/argv.h"
+#include "options/common.h"
+#include "options/help.h"
+#include "report/report.h"
+#include "util/error.h"
+#include "util/interrupt.h"
+#include "util/progress.h"
+
+static int check_arguments(const struct invocation *call)
+{
+	const struct command *command = call->command;
+
+	if (call->argument_count > command->max_arguments)
+		return fail(EXIT_USAGE, "unexpected argument '%s'; see 'dctest %s --help'",
+			    call->arguments[command->max_arguments], command->name);
+	if (call->argument_count < command->min_arguments)
+		return fail(EXIT_USAGE, "%s is missing; see 'dctest %s --help'", command->arguments,
+			    command->name);
+	return 0;
+}
+
+static int check_ports(const struct invocation *call)
+{
+	const struct port_options *ports = options_get(call->options, &port_group);
+
+	if (!ports)
+		return 0;
+	if (!ports->ports.count && call->command->flags & COMMAND_NEEDS_PORTS)
+		return fail(EXIT_USAGE, "'%s' needs ports; name them with --ports",
+			    call->command->name);
+	/* A gate whose DCTEST_PORTS went missing must not pass on the built-in switch. */
+	if (!ports->ports.count && options_given(call->options, "expect"))
+		return fail(EXIT_USAGE,
+			    "--expect needs named ports; give --ports, or --ports builtin");
+	return port_options_check(ports);
+}
+
+/* Leaves a failure recorded exactly when the command did not finish. */
+static int run_command(const struct invocation *call)
+{
+	int err;
+
+	interrupt_catch();
+	err = call->command->run(call);
+	progress_clear();
+
+	/* Whatever else went wrong, an interrupted system call is the likely cause. */
+	if (!err || interrupted())
+		failure_clear();
+	if (interrupted())
+		return fail(EXIT_INTERRUPTED, "interrupted");
+	if (err)
+		return fail(EXIT_UNMEASURED, "%s failed: %s", call->command->name, strerror(-err));
+	return 0;
+}
+
+static int run_with_report(struct invocation *call, char **argv)
+{
+	struct report *report;
+	int ret;
+
+	call->result = result_create(call->command->name, call->command->layout, argv);
+	ret = report_open(&report, call->result, options_get(call->options, &output_group));
+	if (!ret) {
+		run_command(call);
+		ret = report_close(report);
+	}
+	result_destroy(call->result);
+	return ret;
+}
+
+/* These return an exit status, or the value of fail(). */
+static int start_command(int argc, char **argv)
+{
+	const struct option_group **groups;
+	struct invocation call = {};
+	struct command_line line;
+	struct options *options;
+	int words, ret;
+
+	words = argv_find_command(argv + 1, &call.command);
+	if (words < 0)
+		return words;
+
+	groups = command_option_groups(call.command);
+	options = options_create(groups, call.command->defaults);
+	ret = argv_parse(options, argc - words, argv + words, &line);
+	if (ret)
+		goto out;
+	if (line.wants_help) {
+		help_print_command(stdout, call.command);
+		goto out;
+	}
+
+	call.options = options;
+	call.arguments = line.arguments;
+	call.argument_count = line.argument_count;
+	ret = options_read_environment(options) ?: check_arguments(&call) ?: check_ports(&call);
+	if (!ret)
+		ret = call.command->layout ? run_with_report(&call, argv) : run_command(&call);
+out:
+	free(line.arguments);
+	options_destroy(options);
+	free(groups);
+	return ret;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+static int print_help(char *const *words)
+{
+	const struct command *command;
+	int ret;
+
+	if (!*words || asks_for_help(*words)) {
+		help_print_overview(stdout);
+		return EXIT_OK;
+	}
+	ret = argv_find_command(words, &command);
+	if (ret < 0)
+		return ret;
+	help_print_command(stdout, command);
+	return EXIT_OK;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		help_print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (asks_for_help(argv[1]))
+		return print_help(argv + 2);
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version")) {
+		puts("dctest " DCTEST_VERSION);
+		return EXIT_OK;
+	}
+	return start_command(argc, argv);
+}
+
+/* Otherwise a result file or a packet socket could be given the number of a closed stream. */
+static void occupy_standard_streams(void)
+{
+	int fd;
+
+	do {
+		fd = open("/dev/null", O_RDONLY);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+int cli_run(int argc, char **argv)
+{
+	int status;
+
+	occupy_standard_streams();
+	/* A reader that has gone, or a file size limit, is reported like any other write error. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	status = dispatch(argc, argv);
+	errno = EIO;
+	if (fflush(stdout) || ferror(stdout))
+		fail(EXIT_UNMEASURED, "cannot write to standard output: %s", strerror(errno));
+
+	if (failure_status()) {
+		note("%s", failure_message());
+		status = failure_status();
+		failure_clear();
+	}
+	return status;
+}

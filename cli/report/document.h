@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inside of a result, for its outputs. Commands need only result.h. */
+#ifndef REPORT_DOCUMENT_H
+#define REPORT_DOCUMENT_H
+
+#include <json-c/json.h>
+#include <stdio.h>
+
+#include "report/result.h"
+
+/* Lives as long as its JSON object does. */
+struct row {
+	struct json_object *object;
+	struct column_list columns;
+	const struct layout *layout;	/* of a row in "results" */
+};
+
+struct result {
+	struct json_object *document;
+	const struct layout *layout;
+	const struct layout *section;	/* of the next row */
+	struct row *summary;
+	enum verdict verdict;
+};
+
+struct row *row_create(const struct column *columns);
+void row_declare(struct row *row, const struct column *columns);
+struct row *row_in_array(struct json_object *array, size_t index);
+
+/* NULL for null. */
+struct json_object *row_value(const struct row *row, const char *key);
+bool row_is_tester_limited(const struct row *row);
+
+/* A value as CSV has it, with commas between a list's items. The caller frees it. */
+char *value_to_text(struct json_object *value);
+
+/* A JSON string that is valid whatever @text holds; NULL gives null. */
+struct json_object *value_from_text(const char *text);
+void object_put(struct json_object *object, const char *key, struct json_object *value);
+void array_append(struct json_object *array, struct json_object *value);
+
+struct json_object *result_member(const struct result *result, const char *key);
+size_t result_row_count(const struct result *result);
+struct row *result_row(const struct result *result, size_t index);
+
+/* Every column that a row of @result could have. */
+void result_list_columns(const struct result *result, struct column_list *list);
+
+/* @expectation is NULL for a command's own check; @reason may be NULL if it passed. */
+void result_record_check(struct result *result, enum verdict verdict, const char *expectation,
+			 const char *reason);
+void result_set_incomplete(struct result *result, const char *reason);
+
+/* One line for an entry of "checks". The caller frees it. */
+char *check_describe(const struct row *check);
+
+struct json_object *environment_describe(void);
+
+void result_write_table(const struct result *result, FILE *stream);
+void result_write_json(const struct result *result, FILE *stream);
+void result_write_csv(const struct result *result, FILE *stream);
+
+#endif

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "report/document.h"
+#include "report/expect.h"
+#include "report/report.h"
+#include "util/alloc.h"
+#include "util/atomic_file.h"
+#include "util/error.h"
+#include "util/text.h"
+
+static const struct format {
+	const char *ending;
+	void (*write)(const struct result *result, FILE *stream);
+} formats[] = {
+	{ ".json", result_write_json },
+	{ ".csv", result_write_csv },
+};
+
+static const enum exit_status verdict_statuses[] = {
+	[VERDICT_PASSED] = EXIT_OK,
+	[VERDICT_INCONCLUSIVE] = EXIT_UNMEASURED,
+	[VERDICT_FAILED] = EXIT_FAILED,
+};
+
+struct output {
+	const struct format *format;
+	struct atomic_file file;
+};
+
+struct report {
+	struct result *result;
+	const struct output_options *options;
+	struct expectation **expectations;
+	struct output *outputs;
+};
+
+static int open_output(struct output *output, const char *path)
+{
+	const char *ending = strrchr(path, '.') ?: "";
+	char *known = NULL;
+	int err;
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (!strcasecmp(ending, formats[i].ending)) {
+			output->format = &formats[i];
+			return atomic_file_open(&output->file, path);
+		}
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		text_append(&known, i + 1 < ARRAY_SIZE(formats) ? ", " : " or ", "%s",
+			    formats[i].ending);
+	err = fail(EXIT_USAGE, "cannot tell the format of '%s'; end its name with %s", path, known);
+	free(known);
+	return err;
+}
+
+static void report_free(struct report *report)
+{
+	for (size_t i = 0; report->expectations[i]; i++)
+		expectation_destroy(report->expectations[i]);
+	for (size_t i = 0; i < report->options->files.count; i++)
+		atomic_file_discard(&report->outputs[i].file);
+	free(report->expectations);
+	free(report->outputs);
+	free(report);
+}
+
+static int prepare(struct report *report)
+{
+	const struct output_options *options = report->options;
+	int err = 0;
+
+	for (size_t i = 0; i < options->labels.count; i++)
+		result_add_label(report->result, options->labels.items[i].key,
+				 options->labels.items[i].value);
+
+	for (size_t i = 0; i < options->expectations.count && !err; i++) {
+		const char *text = options->expectations.items[i];
+
+		err = expectation_create(&report->expectations[i], report->result, text);
+		if (err)
+			failure_add_context("--expect '%s'", text);
+	}
+	for (size_t i = 0; i < options->files.count && !err; i++)
+		err = open_output(&report->outputs[i], options->files.items[i]);
+	return err;
+}
+
+int report_open(struct report **report, struct result *result,
+		const struct output_options *options)
+{
+	struct report *opened = xcalloc(1, sizeof(*opened));
+	int err;
+
+	opened->result = result;
+	opened->options = options;
+	opened->expectations = xcalloc(options->expectations.count + 1,
+				       sizeof(*opened->expectations));
+	opened->outputs = xcalloc(options->files.count, sizeof(*opened->outputs));
+	err = prepare(opened);
+	if (err) {
+		report_free(opened);
+		return err;
+	}
+	*report = opened;
+	return 0;
+}
+
+static void save(struct report *report)
+{
+	/* The remains of a test that broke down are no reason to lose an earlier result. */
+	bool may_replace = !failure_status() || failure_status() == EXIT_INTERRUPTED;
+
+	for (size_t i = 0; i < report->options->files.count; i++) {
+		struct output *output = &report->outputs[i];
+
+		if (!may_replace && !access(output->file.path, F_OK)) {
+			note("'%s' is left as it was", report->options->files.items[i]);
+			continue;
+		}
+		output->format->write(report->result, output->file.stream);
+		atomic_file_commit(&output->file);
+	}
+}
+
+/* A log must explain the exit status even when the JSON goes to a program. */
+static void note_unmet_checks(const struct result *result)
+{
+	struct json_object *checks = result_member(result, "checks");
+
+	for (size_t i = 0; i < json_object_array_length(checks); i++) {
+		const struct row *check = row_in_array(checks, i);
+		char *text = check_describe(check);
+
+		if (strcmp(row_get_text(check, "verdict"), "passed"))
+			note("%s", text);
+		free(text);
+	}
+}
+
+static void print(const struct report *report)
+{
+	if (report->options->json) {
+		result_write_json(report->result, stdout);
+		note_unmet_checks(report->result);
+	} else {
+		result_write_table(report->result, stdout);
+	}
+}
+
+int report_close(struct report *report)
+{
+	struct result *result = report->result;
+	bool finished = !failure_status();
+
+	if (!finished)
+		result_set_incomplete(result, failure_message());
+	for (size_t i = 0; finished && report->expectations[i]; i++)
+		expectation_judge(report->expectations[i], result);
+
+	if (finished || result_row_count(result)) {
+		save(report);
+		print(report);
+	}
+	report_free(report);
+	return verdict_statuses[result_verdict(result)];
+}

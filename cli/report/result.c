@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <time.h>
+
+#include "report/document.h"
+#include "util/alloc.h"
+#include "util/error.h"
+#include "util/text.h"
+
+#define DOCUMENT_FORMAT 1
+
+static const char *const verdict_names[] = {
+	[VERDICT_PASSED] = "passed",
+	[VERDICT_INCONCLUSIVE] = "inconclusive",
+	[VERDICT_FAILED] = "failed",
+};
+
+static const struct column section_columns[] = {
+	COLUMN("test", "Test", UNIT_TEXT, 0),
+	{}
+};
+
+static const struct column check_columns[] = {
+	COLUMN("expect", "Expectation", UNIT_TEXT, 0),
+	COLUMN("verdict", "Verdict", UNIT_TEXT, 0),
+	COLUMN("reason", "Reason", UNIT_TEXT, 0),
+	{}
+};
+
+static struct json_object *time_now(void)
+{
+	char text[sizeof("2000-01-01T00:00:00Z")] = "";
+	time_t now = time(NULL);
+	struct tm utc;
+
+	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	return value_from_text(text);
+}
+
+static struct json_object *add_array(struct json_object *document, const char *key)
+{
+	struct json_object *array = must_alloc(json_object_new_array());
+
+	object_put(document, key, array);
+	return array;
+}
+
+struct result *result_create(const char *test, const struct layout *layout, char *const *argv)
+{
+	struct json_object *document = must_alloc(json_object_new_object());
+	struct result *result = xcalloc(1, sizeof(*result));
+	struct json_object *command;
+
+	result->document = document;
+	result->layout = layout;
+	result->section = layout;
+	result->summary = row_create(layout->summary);
+	for (size_t i = 0; layout->sections && layout->sections[i]; i++)
+		row_declare(result->summary, layout->sections[i]->summary);
+
+	object_put(document, "format", json_object_new_int(DOCUMENT_FORMAT));
+	object_put(document, "test", value_from_text(test));
+	command = add_array(document, "command");
+	while (*argv)
+		array_append(command, value_from_text(*argv++));
+	object_put(document, "started", time_now());
+	object_put(document, "environment", environment_describe());
+	object_put(document, "builtin", NULL);
+	add_array(document, "ports");
+	add_array(document, "departures");
+	add_array(document, "results");
+	object_put(document, "summary", result->summary->object);
+	add_array(document, "checks");
+	object_put(document, "verdict", NULL);
+	object_put(document, "incomplete", NULL);
+	return result;
+}
+
+void result_destroy(struct result *result)
+{
+	json_object_put(result->document);
+	free(result);
+}
+
+struct json_object *result_member(const struct result *result, const char *key)
+{
+	return json_object_object_get(result->document, key);
+}
+
+size_t result_row_count(const struct result *result)
+{
+	return json_object_array_length(result_member(result, "results"));
+}
+
+struct row *result_row(const struct result *result, size_t index)
+{
+	return row_in_array(result_member(result, "results"), index);
+}
+
+void result_list_columns(const struct result *result, struct column_list *list)
+{
+	const struct layout *const *section = result->layout->sections;
+
+	if (section)
+		column_list_add(list, section_columns);
+	column_list_add(list, result->layout->rows);
+	for (; section && *section; section++)
+		column_list_add(list, (*section)->rows);
+}
+
+void result_begin_section(struct result *result, const struct layout *section)
+{
+	const struct layout *const *known = result->layout->sections;
+
+	while (known && *known && *known != section)
+		known++;
+	if (!known || !*known || !section->test)
+		bug("a section is unnamed or not listed in its suite's layout");
+	result->section = section;
+}
+
+static struct row *add_row(struct result *result, const char *key, const struct column *columns)
+{
+	struct row *row = row_create(columns);
+
+	array_append(result_member(result, key), row->object);
+	return row;
+}
+
+struct row *result_add_row(struct result *result)
+{
+	bool in_suite = result->section != result->layout;
+	struct row *row = add_row(result, "results", in_suite ? section_columns : NULL);
+
+	row->layout = result->section;
+	row_declare(row, result->section->rows);
+	if (in_suite)
+		row_set_text(row, "test", result->section->test);
+	return row;
+}
+
+void result_discard_row(struct result *result, struct row *row)
+{
+	for (size_t i = 0; i < result_row_count(result); i++) {
+		if (result_row(result, i) == row) {
+			json_object_array_del_idx(result_member(result, "results"), i, 1);
+			return;
+		}
+	}
+}
+
+struct row *result_summary(struct result *result)
+{
+	return result->summary;
+}
+
+struct row *result_add_port(struct result *result, const struct column *columns)
+{
+	return add_row(result, "ports", columns);
+}
+
+static struct json_object *__printf(1, 0) value_from_format(const char *fmt, va_list args)
+{
+	char *text = xvasprintf(fmt, args);
+	struct json_object *value = value_from_text(text);
+
+	free(text);
+	return value;
+}
+
+void result_set_builtin(struct result *result, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	object_put(result->document, "builtin", value_from_format(fmt, args));
+	va_end(args);
+}
+
+void result_add_label(struct result *result, const char *key, const char *value)
+{
+	struct json_object *environment = result_member(result, "environment");
+	char *valid = text_valid_utf8(key);
+
+	object_put(json_object_object_get(environment, "labels"), valid, value_from_text(value));
+	free(valid);
+}
+
+void result_add_departure(struct result *result, const char *fmt, ...)
+{
+	struct json_object *departures = result_member(result, "departures");
+	struct json_object *departure;
+	va_list args;
+
+	va_start(args, fmt);
+	departure = value_from_format(fmt, args);
+	va_end(args);
+
+	for (size_t i = 0; i < json_object_array_length(departures); i++) {
+		if (json_object_equal(departure, json_object_array_get_idx(departures, i))) {
+			json_object_put(departure);
+			return;
+		}
+	}
+	array_append(departures, departure);
+}
+
+static void raise_verdict(struct result *result, enum verdict verdict)
+{
+	if (verdict > result->verdict)
+		result->verdict = verdict;
+	object_put(result->document, "verdict", value_from_text(verdict_names[result->verdict]));
+}
+
+void result_record_check(struct result *result, enum verdict verdict, const char *expectation,
+			 const char *reason)
+{
+	struct row *check = add_row(result, "checks", check_columns);
+
+	row_set_text(check, "expect", expectation);
+	row_set_text(check, "verdict", verdict_names[verdict]);
+	row_set_text(check, "reason", reason);
+	raise_verdict(result, verdict);
+}
+
+void result_add_check(struct result *result, enum verdict verdict, const char *fmt, ...)
+{
+	va_list args;
+	char *reason;
+
+	va_start(args, fmt);
+	reason = xvasprintf(fmt, args);
+	va_end(args);
+	result_record_check(result, verdict, NULL, reason);
+	free(reason);
+}
+
+void result_set_incomplete(struct result *result, const char *reason)
+{
+	object_put(result->document, "incomplete", value_from_text(reason));
+	raise_verdict(result, VERDICT_INCONCLUSIVE);
+}
+
+enum verdict result_verdict(const struct result *result)
+{
+	return result->verdict;
+}
+
+void result_write_json(const struct result *result, FILE *stream)
+{
+	int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+		    JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fputs(must_alloc((void *)json_object_to_json_string_ext(result->document, style)), stream);
+	fputc('\n', stream);
+}
