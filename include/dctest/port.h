@@ -24,6 +24,7 @@ struct dctest_port_info {
 	uint64_t speed_bps; /* 0 if unknown; only nominal on a virtual port */
 	int numa_node; /* -1 if unknown */
 	int ptp_clock; /* N of /dev/ptpN, or -1 */
+	int peer_port; /* the open port at the other end of this veth pair, or -1 */
 	bool is_virtual; /* no wire: whatever is behind it runs on the sender's core */
 	bool up;
 	bool carrier;

@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A lane merges schedules into one queue's sequence of frames. An engine's loop is:
+ *
+ *	while (lane->due_ns != DP_NEVER)
+ *		wait for lane->due_ns, and read the clock
+ *		dp_lane_fill()
+ *		dp_frame_write() each of lane->pending, and offer them to the queue in order
+ *		dp_lane_refuse() any that the queue took but dropped
+ *		dp_lane_commit() as many as it took
+ *	dp_lane_end()
+ */
+#ifndef DATAPATH_LANE_H
+#define DATAPATH_LANE_H
+
+#include <datapath/frame.h>
+#include <datapath/pacer.h>
+
+/* A queue that takes nothing for this long is dead, and not just full. */
+#define DP_BLOCKED_MAX_NS 10000000000ULL
+
+/* The next frame of a stream. */
+struct dp_cursor {
+	struct dp_frame next;
+	const struct dct_size *first_size;
+	const struct dct_size *last_size;
+};
+
+struct dp_schedule {
+	struct dp_pacer pacer;
+	const struct dct_schedule *spec;
+	const struct dct_step *steps;
+	__u64 handed_ns; /* when the queue had taken the latest frame */
+	__u32 step;
+};
+
+struct dp_pending {
+	struct dp_frame frame;
+	__u32 stream; /* both counted from the lane's first */
+	__u32 schedule;
+};
+
+struct dp_lane {
+	const struct dp_program *program;
+	const struct dct_lane *spec;
+	__u64 due_ns; /* DP_NEVER once all is sent */
+	__u64 blocked_since_ns;
+	struct dp_cursor *cursors;
+	struct dp_schedule *schedules;
+	struct dct_stream_counts *stream_counts;
+	struct dct_schedule_counts *schedule_counts;
+	struct dct_lane_counts counts;
+	__u32 pending_count;
+	struct dp_pending pending[DCT_BATCH_MAX];
+};
+
+static inline size_t dp_lane_size(const struct dct_lane *spec)
+{
+	return sizeof(struct dp_lane) +
+	       spec->streams.count * (sizeof(struct dp_cursor) + sizeof(struct dct_stream_counts)) +
+	       spec->schedules.count *
+		       (sizeof(struct dp_schedule) + sizeof(struct dct_schedule_counts));
+}
+
+/* @lane is dp_lane_size() bytes of zeros. */
+static inline void dp_lane_init(struct dp_lane *lane, const struct dp_program *program,
+				const struct dct_lane *spec)
+{
+	lane->program = program;
+	lane->spec = spec;
+	lane->schedules = (struct dp_schedule *)(lane + 1);
+	lane->schedule_counts = (void *)(lane->schedules + spec->schedules.count);
+	lane->cursors = (void *)(lane->schedule_counts + spec->schedules.count);
+	lane->stream_counts = (void *)(lane->cursors + spec->streams.count);
+
+	for (__u32 i = 0; i < spec->streams.count; i++) {
+		const struct dct_stream *stream = &program->streams[spec->streams.first + i];
+		struct dp_cursor *cursor = &lane->cursors[i];
+
+		cursor->first_size = &program->sizes[stream->sizes.first];
+		cursor->last_size = cursor->first_size + stream->sizes.count - 1;
+		cursor->next.stream = stream;
+		cursor->next.size = cursor->first_size;
+	}
+	for (__u32 i = 0; i < spec->schedules.count; i++) {
+		struct dp_schedule *schedule = &lane->schedules[i];
+
+		schedule->spec = &program->schedules[spec->schedules.first + i];
+		schedule->steps = &program->steps[schedule->spec->steps.first];
+	}
+}
+
+/* The schedule whose frame is due first, or NULL if all are done. */
+static __always_inline struct dp_schedule *dp_lane_earliest(const struct dp_lane *lane)
+{
+	struct dp_schedule *earliest = NULL;
+
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
+		struct dp_schedule *schedule = &lane->schedules[i];
+
+		if (!dp_pacer_done(&schedule->pacer) &&
+		    (!earliest || dp_pacer_before(&schedule->pacer, &earliest->pacer)))
+			earliest = schedule;
+	}
+	return earliest;
+}
+
+static __always_inline void dp_lane_update_due(struct dp_lane *lane)
+{
+	const struct dp_schedule *earliest = dp_lane_earliest(lane);
+
+	if (lane->pending_count)
+		lane->due_ns = 0;
+	else
+		lane->due_ns = earliest ? earliest->pacer.due_ns : DP_NEVER;
+}
+
+static inline void dp_lane_start(struct dp_lane *lane, __u64 start_ns)
+{
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
+		struct dp_schedule *schedule = &lane->schedules[i];
+		__u64 seed = dp_random(~lane->program->params->seed, lane->spec->schedules.first + i);
+
+		dp_pacer_start(&schedule->pacer, schedule->spec, start_ns, seed);
+	}
+	dp_lane_update_due(lane);
+}
+
+static __always_inline void dp_cursor_advance(struct dp_cursor *cursor)
+{
+	struct dp_frame *next = &cursor->next;
+
+	next->index++;
+	next->size = next->size == cursor->last_size ? cursor->first_size : next->size + 1;
+	if (++next->flow == next->stream->flows) {
+		next->flow = 0;
+		next->sequence++;
+	}
+}
+
+static __always_inline void dp_lane_take(struct dp_lane *lane, struct dp_schedule *schedule,
+					 struct dp_pacer *pacer, struct dp_pending *pending)
+{
+	const struct dct_step *step = &schedule->steps[schedule->step];
+	struct dp_cursor *cursor = &lane->cursors[step->stream];
+
+	/* One member at a time: a wider load of what was just stored would stall. */
+	pending->frame.stream = cursor->next.stream;
+	pending->frame.size = cursor->next.size;
+	pending->frame.index = cursor->next.index;
+	pending->frame.flow = cursor->next.flow;
+	pending->stream = step->stream;
+	pending->frame.sequence = cursor->next.sequence;
+	pending->schedule = schedule - lane->schedules;
+
+	dp_pacer_advance(pacer, schedule->spec, step->gap, cursor->next.size->length);
+	dp_cursor_advance(cursor);
+	if (++schedule->step == schedule->spec->steps.count)
+		schedule->step = 0;
+}
+
+static __always_inline void dp_lane_catch_up(struct dp_lane *lane, __u64 now_ns)
+{
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
+		struct dp_schedule *schedule = &lane->schedules[i];
+		__u64 lost_ns = dp_pacer_catch_up(&schedule->pacer, schedule->spec, now_ns);
+
+		if (dp_unlikely(lost_ns)) {
+			lane->schedule_counts[i].stalls++;
+			lane->schedule_counts[i].stalled_ns += lost_ns;
+		}
+	}
+}
+
+/* Frames that a full queue held back are given up once every schedule's time is over. */
+static inline bool dp_lane_expired(const struct dp_lane *lane, __u64 now_ns)
+{
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
+		const struct dp_schedule *schedule = &lane->schedules[i];
+
+		if (now_ns <= schedule->pacer.limit_ns ||
+		    now_ns - schedule->pacer.limit_ns <= schedule->spec->credit_ns)
+			return false;
+	}
+	return true;
+}
+
+/* Returns how many frames are pending: those left from before, or else those now due. */
+static __always_inline __u32 dp_lane_fill(struct dp_lane *lane, __u64 now_ns)
+{
+	__u32 batch = lane->spec->batch, count = 0;
+
+	if (dp_unlikely(lane->pending_count) && !dp_lane_expired(lane, now_ns))
+		return lane->pending_count;
+
+	dp_lane_catch_up(lane, now_ns);
+	if (dp_likely(lane->spec->schedules.count == 1)) {
+		/* A copy of the pacer stays in registers. */
+		struct dp_pacer pacer = lane->schedules->pacer;
+
+		while (count < batch && dp_pacer_ready(&pacer, now_ns))
+			dp_lane_take(lane, lane->schedules, &pacer, &lane->pending[count++]);
+		lane->schedules->pacer = pacer;
+	} else {
+		while (count < batch) {
+			struct dp_schedule *next = dp_lane_earliest(lane);
+
+			if (!next || next->pacer.due_ns > now_ns)
+				break;
+			dp_lane_take(lane, next, &next->pacer, &lane->pending[count++]);
+		}
+	}
+
+	lane->pending_count = count;
+	dp_lane_update_due(lane);
+	return count;
+}
+
+static __always_inline void dp_lane_refuse(struct dp_lane *lane, __u32 index)
+{
+	lane->stream_counts[lane->pending[index].stream].refused++;
+}
+
+static __always_inline void dp_lane_count(struct dp_lane *lane, const struct dp_pending *pending,
+					  __u64 now_ns, __u64 handed_ns)
+{
+	struct dct_schedule_counts *counts = &lane->schedule_counts[pending->schedule];
+
+	if (counts->last_ns != now_ns || !counts->sent) {
+		if (counts->sent)
+			counts->longest_gap_ns =
+				dp_max(counts->longest_gap_ns, now_ns - counts->last_ns);
+		else
+			counts->first_ns = now_ns;
+		counts->last_ns = now_ns;
+		lane->schedules[pending->schedule].handed_ns = handed_ns;
+	}
+	counts->sent++;
+	counts->bytes += pending->frame.size->length;
+	lane->stream_counts[pending->stream].sent++;
+}
+
+/* The queue took the first @taken pending frames, which bear @now_ns, by @handed_ns. */
+static __always_inline void dp_lane_commit(struct dp_lane *lane, __u32 taken, __u64 now_ns,
+					   __u64 handed_ns)
+{
+	for (__u32 i = 0; i < taken; i++)
+		dp_lane_count(lane, &lane->pending[i], now_ns, handed_ns);
+	lane->counts.sent += taken;
+	if (taken > 1)
+		lane->counts.clock_error_ns = dp_max(lane->counts.clock_error_ns, handed_ns - now_ns);
+
+	lane->pending_count -= taken;
+	if (taken)
+		lane->blocked_since_ns = 0;
+	if (dp_unlikely(lane->pending_count) && !lane->blocked_since_ns) {
+		__builtin_memmove(lane->pending, lane->pending + taken,
+				  lane->pending_count * sizeof(*lane->pending));
+		lane->blocked_since_ns = now_ns;
+		lane->counts.blocked++;
+	}
+	dp_lane_update_due(lane);
+}
+
+static __always_inline bool dp_lane_dead(const struct dp_lane *lane, __u64 now_ns)
+{
+	return lane->pending_count && now_ns - lane->blocked_since_ns > DP_BLOCKED_MAX_NS;
+}
+
+/* Also for a lane that is stopped early. */
+static inline void dp_lane_end(struct dp_lane *lane, __u64 now_ns)
+{
+	dp_lane_catch_up(lane, now_ns);
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++)
+		lane->schedule_counts[i].end_ns =
+			dp_max(lane->schedules[i].pacer.due_ns, lane->schedules[i].handed_ns);
+	lane->pending_count = 0;
+	lane->due_ns = DP_NEVER;
+}
+
+static inline struct dct_event dp_lane_event(const struct dp_lane *lane, __u32 index, __u64 now_ns)
+{
+	const struct dp_frame *frame = &lane->pending[index].frame;
+
+	return (struct dct_event){
+		.time_ns = now_ns,
+		.flow_id = frame->stream->first_flow_id + frame->flow,
+		.sequence = frame->sequence,
+		.port = lane->spec->port,
+		.kind = DCT_EVENT_SENT,
+		.is_signed = !!(frame->stream->flags & DCT_SIGNED),
+	};
+}
+
+/* One of the lane's tables of counters, and its number of entries. */
+static inline const void *dp_lane_counters(const struct dp_lane *lane, enum dct_counters counters,
+					   __u32 *length)
+{
+	switch (counters) {
+	case DCT_COUNTERS_SCHEDULES:
+		*length = lane->spec->schedules.count;
+		return lane->schedule_counts;
+	case DCT_COUNTERS_STREAMS:
+		*length = lane->spec->streams.count;
+		return lane->stream_counts;
+	default:
+		*length = 1;
+		return &lane->counts;
+	}
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DCTEST_RECEIVE_H
+#define DCTEST_RECEIVE_H
+
+#include "trial.h"
+
+struct receiver_cpu {
+	struct dct_receiver_counts counts;
+	struct dct_group *groups;
+};
+
+struct receiver {
+	struct trial *trial;
+	struct port *port;
+	const struct dct_receiver *spec;
+	const struct dct_block *blocks;
+	struct dct_flow *flows;
+	u64 *windows;
+	struct receiver_cpu __percpu *cpus;
+};
+
+/* The hook in the receive path of an analysed port. */
+rx_handler_result_t dctest_receive(struct sk_buff **pskb);
+
+/* What a failed create leaves is for free. After stop, no counter changes. */
+int dctest_receivers_create(struct trial *trial, struct netlink_ext_ack *extack);
+void dctest_receivers_start(struct trial *trial);
+void dctest_receivers_stop(struct trial *trial);
+void dctest_receivers_free(struct trial *trial);
+
+#endif

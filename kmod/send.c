@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The transmit threads: one for each CPU that the trial names, serving all of that CPU's lanes. */
+#include <linux/delay.h>
+#include <linux/if_vlan.h>
+#include <linux/kthread.h>
+#include <linux/sched/task.h>
+
+#include "netlink.h"
+#include "send.h"
+
+/* Enough to keep its core against ordinary work, and not so much as to starve that work. */
+#define SENDER_NICE (-10)
+
+struct sender {
+	struct list_head node;
+	struct list_head lanes;
+	struct trial *trial;
+	struct task_struct *task;
+	u32 cpu;
+	struct sk_buff *skbs[DCT_BATCH_MAX];
+};
+
+/* Looked up for each batch, because the device's queues and classes can change at any time. */
+static struct netdev_queue *lane_queue(const struct lane *lane, u16 *index)
+{
+	struct net_device *dev = lane->port->dev;
+	const struct dct_lane *spec = lane->dp.spec;
+	u32 queue = spec->queue;
+
+	if (netdev_get_num_tc(dev)) {
+		struct netdev_tc_txq class = dev->tc_to_txq[netdev_get_prio_tc_map(dev, spec->priority)];
+
+		queue = class.offset + (class.count ? queue % class.count : 0);
+	}
+	if (unlikely(queue >= dev->real_num_tx_queues))
+		queue %= dev->real_num_tx_queues;
+	*index = queue;
+	return netdev_get_tx_queue(dev, queue);
+}
+
+/* Sets all that the stack would have, since drivers rely on it. */
+static struct sk_buff *lane_build(struct lane *lane, const struct dp_frame *frame, u16 queue,
+				  u64 now_ns)
+{
+	struct net_device *dev = lane->port->dev;
+	u32 headroom = dev->needed_headroom, length = frame->size->length;
+	struct sk_buff *skb;
+	u8 *bytes;
+
+	skb = napi_alloc_skb(&lane->napi, headroom + length + DP_COPY_SLACK + dev->needed_tailroom);
+	if (unlikely(!skb))
+		return NULL;
+	skb_reserve(skb, headroom);
+	bytes = __skb_put(skb, length);
+	dp_frame_write(lane->dp.program, frame, bytes, now_ns);
+
+	skb->protocol = ((struct ethhdr *)bytes)->h_proto;
+	skb->priority = lane->dp.spec->priority;
+	skb_set_queue_mapping(skb, queue);
+	skb_reset_mac_header(skb);
+	skb_set_network_header(skb, frame->stream->network_offset);
+	skb_set_transport_header(skb, frame->stream->transport_offset);
+	return skb;
+}
+
+/* Returns how many of @skbs the driver took. */
+static u32 lane_transmit(struct lane *lane, struct netdev_queue *queue, struct sk_buff **skbs,
+			 u32 count)
+{
+	struct net_device *dev = lane->port->dev;
+	u32 taken;
+
+	HARD_TX_LOCK(dev, queue, smp_processor_id());
+	for (taken = 0; taken < count && !netif_xmit_frozen_or_stopped(queue); taken++) {
+		netdev_tx_t status = netdev_start_xmit(skbs[taken], dev, queue, taken + 1 < count);
+
+		if (likely(status == NETDEV_TX_OK))
+			continue;
+		if (!dev_xmit_complete(status))
+			break;
+		if (net_xmit_eval(status))
+			dp_lane_refuse(&lane->dp, taken);
+	}
+	HARD_TX_UNLOCK(dev, queue);
+	return taken;
+}
+
+static u32 lane_offer(struct lane *lane, struct sk_buff **skbs, u32 count, u64 now_ns)
+{
+	struct netdev_queue *queue;
+	u32 built, taken;
+	u16 index;
+
+	/* A device that restarts takes the link with it; the schedule goes on meanwhile. */
+	if (unlikely(!netif_carrier_ok(lane->port->dev) || !netif_running(lane->port->dev))) {
+		for (u32 i = 0; i < count; i++)
+			dp_lane_refuse(&lane->dp, i);
+		return count;
+	}
+
+	queue = lane_queue(lane, &index);
+	if (netif_xmit_frozen_or_stopped(queue))
+		return 0;
+
+	/* All are built first: a driver that was promised more frames must get them. */
+	for (built = 0; built < count; built++) {
+		skbs[built] = lane_build(lane, &lane->dp.pending[built].frame, index, now_ns);
+		if (unlikely(!skbs[built]))
+			break;
+	}
+	taken = lane_transmit(lane, queue, skbs, built);
+
+	/* The rest are written again, with the time at which they really leave. */
+	while (built > taken)
+		napi_consume_skb(skbs[--built], 1);
+	return taken;
+}
+
+static void lane_send(struct lane *lane, struct sk_buff **skbs, u64 now_ns)
+{
+	u32 taken, count = dp_lane_fill(&lane->dp, now_ns);
+	u64 handed_ns;
+
+	if (!count)
+		return;
+
+	rcu_read_lock_bh();
+	taken = lane_offer(lane, skbs, count, now_ns);
+	handed_ns = taken > 1 ? ktime_get_ns() : now_ns;
+	rcu_read_unlock_bh();
+
+	if (unlikely(lane->trial->program.params->flags & DCT_LOG_SENT)) {
+		for (u32 i = 0; i < taken; i++)
+			dctest_trial_log(lane->trial, dp_lane_event(&lane->dp, i, now_ns));
+	}
+	dp_lane_commit(&lane->dp, taken, now_ns, handed_ns);
+
+	if (unlikely(dp_lane_dead(&lane->dp, now_ns)))
+		dctest_trial_fail(lane->trial, lane->port, -ETIMEDOUT,
+				  "has taken no frame for 10 s");
+	else if (unlikely(raw_smp_processor_id() != lane->dp.spec->cpu))
+		dctest_trial_fail(lane->trial, lane->port, -ENXIO, "lost the CPU that was sending");
+}
+
+/*
+ * Where the kernel has left received frames to ksoftirqd, sending on would overflow their queue,
+ * and the loss would look like the device's.
+ */
+static void sender_let_receive(void)
+{
+	bool behind;
+
+	preempt_disable();
+	behind = local_softirq_pending() & BIT(NET_RX_SOFTIRQ);
+	preempt_enable();
+	if (unlikely(behind))
+		usleep_range(10, 20);
+}
+
+static void sender_sleep(u64 until_ns)
+{
+	ktime_t until = ns_to_ktime(until_ns);
+
+	set_current_state(TASK_IDLE);
+	if (!kthread_should_stop())
+		schedule_hrtimeout_range(&until, 0, HRTIMER_MODE_ABS);
+	__set_current_state(TASK_RUNNING);
+}
+
+/* Gives each lane one batch, and then waits for the next. Returns false when all are done. */
+static bool sender_round(struct sender *sender)
+{
+	u64 now_ns = ktime_get_ns(), due_ns = DP_NEVER, wake_ns;
+	bool sent = false;
+	struct lane *lane;
+
+	list_for_each_entry(lane, &sender->lanes, node) {
+		if (lane->dp.due_ns <= now_ns) {
+			if (sent)
+				now_ns = ktime_get_ns();
+			lane_send(lane, sender->skbs, now_ns);
+			sender_let_receive();
+			sent = true;
+		}
+		due_ns = min(due_ns, lane->dp.due_ns);
+	}
+	if (due_ns == DP_NEVER)
+		return false;
+
+	wake_ns = dp_sleep_until(due_ns, now_ns);
+	if (wake_ns)
+		sender_sleep(wake_ns);
+	else
+		cond_resched();
+	return true;
+}
+
+static int sender_run(void *data)
+{
+	struct sender *sender = data;
+	struct trial *trial = sender->trial;
+	struct lane *lane;
+
+	while (!kthread_should_stop() && !READ_ONCE(trial->error) && sender_round(sender))
+		;
+
+	list_for_each_entry(lane, &sender->lanes, node)
+		dp_lane_end(&lane->dp, ktime_get_ns());
+	if (atomic_dec_and_test(&trial->senders_running) && !READ_ONCE(trial->error))
+		dctest_netlink_trial_ended(trial->session, 0, NULL);
+	return 0;
+}
+
+static struct sender *sender_on(struct trial *trial, u32 cpu)
+{
+	struct task_struct *task;
+	struct sender *sender;
+
+	list_for_each_entry(sender, &trial->senders, node) {
+		if (sender->cpu == cpu)
+			return sender;
+	}
+
+	sender = kzalloc_node(sizeof(*sender), GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	if (!sender)
+		return ERR_PTR(-ENOMEM);
+	INIT_LIST_HEAD(&sender->lanes);
+	sender->trial = trial;
+	sender->cpu = cpu;
+	list_add_tail(&sender->node, &trial->senders);
+
+	task = kthread_create_on_node(sender_run, sender, cpu_to_node(cpu), "dctest/%u", cpu);
+	if (IS_ERR(task))
+		return ERR_CAST(task);
+	kthread_bind(task, cpu);
+	set_user_nice(task, SENDER_NICE);
+
+	/* The thread ends by itself, perhaps long before it is stopped. */
+	sender->task = get_task_struct(task);
+	atomic_inc(&trial->senders_running);
+	return sender;
+}
+
+static int lane_check(const struct dp_program *program, const struct dct_lane *spec,
+		      const struct net_device *dev, struct netlink_ext_ack *extack)
+{
+	if (spec->cpu >= nr_cpu_ids || !cpu_online(spec->cpu)) {
+		NL_SET_ERR_MSG(extack, "a lane's CPU is not online");
+		return -EINVAL;
+	}
+	for (u32 i = 0; i < spec->streams.count; i++) {
+		const struct dct_range *sizes = &program->streams[spec->streams.first + i].sizes;
+
+		for (u32 j = 0; j < sizes->count; j++) {
+			if (program->sizes[sizes->first + j].length > dev->mtu + VLAN_ETH_HLEN) {
+				NL_SET_ERR_MSG(extack, "a frame is longer than the MTU allows");
+				return -EMSGSIZE;
+			}
+		}
+	}
+	return 0;
+}
+
+static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *extack)
+{
+	const struct dct_lane *spec = &trial->program.lanes[index];
+	struct port *port = trial->session->ports[spec->port];
+	struct sender *sender;
+	struct lane *lane;
+	int err;
+
+	if (!port)
+		return 0;
+	err = lane_check(&trial->program, spec, port->dev, extack);
+	if (err)
+		return err;
+	sender = sender_on(trial, spec->cpu);
+	if (IS_ERR(sender))
+		return PTR_ERR(sender);
+
+	lane = kvzalloc_node(offsetof(struct lane, dp) + dp_lane_size(spec), GFP_TRIAL,
+			     cpu_to_node(spec->cpu));
+	if (!lane)
+		return -ENOMEM;
+	lane->trial = trial;
+	lane->port = port;
+	lane->napi.dev = port->dev;
+	dp_lane_init(&lane->dp, &trial->program, spec);
+	list_add_tail(&lane->node, &sender->lanes);
+	trial->lanes[index] = lane;
+	return 0;
+}
+
+int dctest_senders_create(struct trial *trial, struct netlink_ext_ack *extack)
+{
+	u32 count = trial->program.lengths[DCT_TABLE_LANES];
+	int err = 0;
+
+	trial->lanes = kvcalloc(count, sizeof(struct lane *), GFP_TRIAL);
+	if (!trial->lanes)
+		return -ENOMEM;
+	for (u32 i = 0; !err && i < count; i++)
+		err = lane_create(trial, i, extack);
+	return err;
+}
+
+void dctest_senders_start(struct trial *trial)
+{
+	struct sender *sender;
+	struct lane *lane;
+
+	if (list_empty(&trial->senders))
+		dctest_netlink_trial_ended(trial->session, 0, NULL);
+
+	list_for_each_entry(sender, &trial->senders, node) {
+		list_for_each_entry(lane, &sender->lanes, node)
+			dp_lane_start(&lane->dp, trial->start_ns);
+		wake_up_process(sender->task);
+	}
+}
+
+void dctest_senders_stop(struct trial *trial)
+{
+	struct sender *sender, *next;
+
+	list_for_each_entry_safe(sender, next, &trial->senders, node) {
+		if (sender->task) {
+			kthread_stop(sender->task);
+			put_task_struct(sender->task);
+		}
+		list_del(&sender->node);
+		kfree(sender);
+	}
+}
+
+void dctest_senders_free(struct trial *trial)
+{
+	for (u32 i = 0; trial->lanes && i < trial->program.lengths[DCT_TABLE_LANES]; i++)
+		kvfree(trial->lanes[i]);
+	kvfree(trial->lanes);
+}

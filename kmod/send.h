@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DCTEST_SEND_H
+#define DCTEST_SEND_H
+
+#include <datapath/lane.h>
+
+#include "trial.h"
+
+struct lane {
+	struct list_head node; /* among its sender's */
+	struct trial *trial;
+	struct port *port;
+	struct napi_struct napi; /* never scheduled: it names the device to napi_alloc_skb() */
+	struct dp_lane dp; /* last, since its arrays follow it */
+};
+
+/* What a failed create leaves is for stop and free. Stopping again does nothing. */
+int dctest_senders_create(struct trial *trial, struct netlink_ext_ack *extack);
+void dctest_senders_start(struct trial *trial);
+void dctest_senders_stop(struct trial *trial);
+void dctest_senders_free(struct trial *trial);
+
+#endif
