@@ -31,7 +31,7 @@ struct dctest_port_info {
 	bool stamps_tx; /* the driver offers hardware timestamps on sent frames, */
 	bool stamps_rx_all; /* on every received frame, */
 	bool stamps_rx_ptp; /* or on received PTP frames */
-	const char *carries; /* "the default route", "this SSH connection" or NULL */
+	const char *carries; /* "the default route", "an SSH connection" or NULL */
 };
 
 /* The device's own counters. One that it does not keep reads 0. */

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opening ports, and choosing an engine for each. */
+#include <datapath/base.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engines/engine.h"
+
+static bool engine_wanted(const struct engine_ops *ops, const char *name)
+{
+	return !name || !strcmp(name, "auto") || !strcmp(name, ops->name);
+}
+
+static int engine_get(struct dctest *tester, unsigned int index)
+{
+	struct engine *engine;
+	int err;
+
+	if (tester->engines[index])
+		return 0;
+	err = dct_engines[index]->create(tester, &engine);
+	if (err)
+		return err;
+	engine->ops = dct_engines[index];
+	engine->tester = tester;
+	tester->engines[index] = engine;
+	return 0;
+}
+
+static const char *first_usable_engine(struct dctest *tester, const char *name)
+{
+	for (unsigned int i = 0; dct_engines[i]; i++) {
+		if (engine_wanted(dct_engines[i], name) && !engine_get(tester, i))
+			return dct_engines[i]->name;
+	}
+	return NULL;
+}
+
+int dctest_port_list(struct dctest *tester, struct dctest_port_info **ports, size_t *count)
+{
+	const char *engine = first_usable_engine(tester, NULL);
+	int err = tester->host->list(tester, ports, count);
+
+	for (size_t i = 0; !err && i < *count; i++)
+		(*ports)[i].engine = engine;
+	return err;
+}
+
+int dctest_port_describe(struct dctest *tester, const struct dctest_port_config *config,
+			 struct dctest_port_info *info)
+{
+	int err = tester->host->describe(tester, config, info);
+
+	if (!err)
+		info->engine = first_usable_engine(tester, config->engine);
+	return err;
+}
+
+static int port_admit(const struct port *port, const struct dctest_port_config *config)
+{
+	const struct dctest_port_info *info = &port->info;
+
+	if (info->carries && config->role != DCTEST_PORT_LISTEN && !config->force)
+		return dct_fail(port->tester, -EKEYREJECTED,
+				"%s carries %s, which test traffic would disrupt; use another port, or --force",
+				info->name, info->carries);
+	if (!info->up)
+		return dct_fail(port->tester, -ENETDOWN,
+				"%s is down; bring it up with \"ip link set\"", info->name);
+	if (!info->carrier && config->role != DCTEST_PORT_LISTEN)
+		return dct_fail(port->tester, -ENOLINK,
+				"%s has no link; check the cable, and that the other end is up",
+				info->name);
+	return 0;
+}
+
+static int port_try_engine(struct port *port, unsigned int index)
+{
+	struct dctest *tester = port->tester;
+	struct engine *engine;
+	int err;
+
+	err = engine_get(tester, index);
+	if (err)
+		return err;
+	engine = tester->engines[index];
+	if (!engine->port_count) {
+		err = engine->ops->listen(engine, !!tester->frame_handler);
+		if (err)
+			return err;
+	}
+	err = engine->ops->open(engine, port);
+	if (err)
+		return err;
+
+	engine->port_count++;
+	port->engine = engine;
+	port->info.engine = engine->ops->name;
+	return 0;
+}
+
+/* When none works, the last one's reason stands: it is the one that needs the least. */
+static int port_choose_engine(struct port *port, const char *name)
+{
+	int err = dct_fail(port->tester, -EINVAL, "there is no engine called %s", name ?: "auto");
+
+	for (unsigned int i = 0; err && dct_engines[i]; i++) {
+		if (engine_wanted(dct_engines[i], name))
+			err = port_try_engine(port, i);
+	}
+	return err;
+}
+
+int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config)
+{
+	struct port *port;
+	int err;
+
+	if (tester->port_count == DCTEST_PORTS_MAX)
+		return dct_fail(tester, -E2BIG, "a test has at most %d ports", DCTEST_PORTS_MAX);
+	if (tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
+		return dct_fail(tester, -EINVAL, "a port cannot be opened during a trial");
+	port = calloc(1, sizeof(*port));
+	if (!port)
+		return dct_no_memory(tester);
+	port->tester = tester;
+	port->number = tester->port_count;
+	port->role = config->role;
+
+	err = tester->host->describe(tester, config, &port->info) ?: port_admit(port, config);
+	if (err)
+		goto free_port;
+	err = tester->host->open(port, config);
+	if (err)
+		goto free_port;
+	err = port_choose_engine(port, config->engine);
+	if (err)
+		goto close_port;
+
+	tester->ports[tester->port_count++] = port;
+	if (port->info.peer_port >= 0)
+		tester->ports[port->info.peer_port]->info.peer_port = (int)port->number;
+	return (int)port->number;
+
+close_port:
+	tester->host->close(port);
+free_port:
+	free(port);
+	return err;
+}
+
+const struct dctest_port_info *dctest_port_info(const struct dctest *tester, unsigned int port)
+{
+	return port < tester->port_count ? &tester->ports[port]->info : NULL;
+}
+
+int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length)
+{
+	if (port >= tester->port_count || tester->ports[port]->role == DCTEST_PORT_LISTEN)
+		return dct_fail(tester, -EINVAL, "port %u is not open for sending", port);
+	if (length < DP_ETHERNET_SIZE || length > DCT_LENGTH_MAX)
+		return dct_fail(tester, -EINVAL, "a frame cannot be %zu bytes long", length);
+	return tester->host->send(tester->ports[port], frame, length);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The library's own view of a tester. Its global names start with dct_. */
+#ifndef LIB_TESTER_H
+#define LIB_TESTER_H
+
+#include <dctest/dctest.h>
+#include <errno.h>
+
+#define ARRAY_SIZE(array)		(sizeof(array) / sizeof((array)[0]))
+#define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
+#define __printf(fmt, args)		__attribute__((__format__(__printf__, fmt, args)))
+
+#ifndef NSEC_PER_SEC
+#define NSEC_PER_USEC 1000ULL
+#define NSEC_PER_MSEC 1000000ULL
+#define NSEC_PER_SEC  1000000000ULL
+#endif
+
+#define ENGINES_MAX 4
+
+struct port {
+	struct dctest *tester;
+	unsigned int number;
+	enum dctest_port_role role;
+	struct dctest_port_info info;
+	struct engine *engine;
+	void *host_data;
+	void *engine_data;
+	struct dctest_link_counters link_at_start;
+};
+
+enum trial_state {
+	TRIAL_NONE,
+	TRIAL_SENDING,
+	TRIAL_SENT, /* and dctest_wait() has said so */
+	TRIAL_FINISHED,
+};
+
+struct dctest {
+	const struct host_ops *host;
+	void *host_data;
+	struct engine *engines[ENGINES_MAX]; /* in the order of dct_engines, made when needed */
+	struct port *ports[DCTEST_PORTS_MAX];
+	unsigned int port_count;
+	unsigned int *cpus;
+	size_t cpu_count;
+
+	void (*frame_handler)(const struct dctest_frame *frame, void *context);
+	void *frame_context;
+	bool frame_handled;
+
+	enum trial_state state;
+	struct compiled *trial;
+	uint64_t start_ns;
+
+	char error[512];
+};
+
+/* Records the line that dctest_error() gives. */
+void dct_set_error(struct dctest *tester, const char *fmt, ...) __printf(2, 3);
+
+/* Records the line and yields @err, which may be -errno: it is read first. */
+#define dct_fail(tester, err, ...)                   \
+	({                                           \
+		int err__ = (err);                   \
+		dct_set_error(tester, __VA_ARGS__);  \
+		err__ < 0 ? err__ : -EIO;            \
+	})
+
+static inline int dct_no_memory(struct dctest *tester)
+{
+	return dct_fail(tester, -ENOMEM, "out of memory");
+}
+
+/* Ends and forgets the trial, if there is one. */
+void dct_trial_discard(struct dctest *tester);
+
+/* True while any engine's schedules run. */
+bool dct_trial_sending(const struct dctest *tester);
+
+#endif
