@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The addresses that test ports use: those of RFC 2544, and pseudorandom ones as in RFC 4814. */
+#ifndef TRAFFIC_ADDRESS_H
+#define TRAFFIC_ADDRESS_H
+
+#include <stdint.h>
+
+#define MACS_MAX	 (1U << 24)
+#define UDP_SOURCE_FIRST 1024
+#define UDP_SOURCE_COUNT (65536 - UDP_SOURCE_FIRST)
+
+/* Address i is @prefix and then the low 24 bits of @base + @step * i. All of them differ. */
+struct mac_range {
+	uint32_t prefix;
+	uint32_t base;
+	uint32_t step;
+};
+
+struct mac_range address_macs(uint64_t seed, unsigned int port);
+void address_mac(const struct mac_range *range, uint32_t index, uint8_t mac[6]);
+
+/* The first of a port's addresses, in a /24 of its own. */
+uint32_t address_ipv4(unsigned int port);
+
+/* A step that visits each of the UDP_SOURCE_COUNT source ports once. */
+uint32_t address_udp_step(uint64_t seed, unsigned int tx_port, unsigned int rx_port);
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A stream's header, built from layers: its bytes, the fields that vary, and its checksums. */
+#ifndef TRAFFIC_HEADER_H
+#define TRAFFIC_HEADER_H
+
+#include <dctest/trial.h>
+
+#include "traffic/address.h"
+
+#define HEADER_SIZE_MAX 256
+
+/* The frames of one path. */
+struct header_config {
+	uint64_t seed;
+	unsigned int tx_port;
+	unsigned int rx_port;
+	uint32_t flows;
+	uint32_t macs; /* of each port */
+};
+
+struct header {
+	uint8_t bytes[HEADER_SIZE_MAX];
+	unsigned int length;
+	struct dctest_field *fields;
+	size_t field_count;
+	struct dctest_checksum checksums[DCTEST_CHECKSUMS_MAX];
+	size_t checksum_count;
+	unsigned int network_offset; /* of the outermost such layers */
+	unsigned int transport_offset;
+
+	/* Of the latest network layer, for a pseudo-header. */
+	unsigned int addresses_start;
+	unsigned int addresses_length;
+};
+
+struct layer {
+	/* How the layer before announces this one. */
+	uint16_t ethertype;
+	uint8_t ip_protocol;
+
+	/* @next is NULL for the last layer. */
+	void (*append)(struct header *header, const struct header_config *config,
+		       const struct layer *next);
+};
+
+extern const struct layer layer_ethernet;
+extern const struct layer layer_ipv4;
+extern const struct layer layer_udp;
+
+/* @stack lists the layers from the outside in, and ends with NULL. */
+void header_build(struct header *header, const struct layer *const *stack,
+		  const struct header_config *config);
+void header_release(struct header *header);
+
+/* Points @stream at @header, which must then stay where it is. */
+void header_attach(const struct header *header, struct dctest_stream *stream);
+
+/* For layers. Each appends @bytes in network order. */
+void header_put(struct header *header, unsigned int bytes, uint64_t value);
+/* The place of @field is filled in. Its base is what the header itself holds. */
+void header_put_field(struct header *header, unsigned int bytes, struct dctest_field field);
+/* The number of bytes from @start to the end of the frame. */
+void header_put_length(struct header *header, unsigned int bytes, unsigned int start);
+/* The place of @checksum is filled in. */
+void header_put_checksum(struct header *header, struct dctest_checksum checksum);
+
+#endif
