@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "bench/bench.h"
+#include "options/common.h"
+#include "util/error.h"
+
+#define RFC_DURATION_NS	    (60 * NSEC_PER_SEC)
+#define BUILTIN_DURATION_NS NSEC_PER_SEC
+#define DURATION_MAX_NS	    (30 * 86400 * NSEC_PER_SEC)
+
+#define FIELD(member) OPTION_FIELD(struct trial_options, member)
+
+static const struct option_spec specs[] = {
+	{ .name = "rate", .type = &option_rate, FIELD(rate), .initial = "max",
+	  .help = "Load of each sending port, or the most that a search tries" },
+	{ .name = "duration", .type = &option_duration, FIELD(duration_ns), .initial = "10s",
+	  .min = 10 * NSEC_PER_USEC, .max = DURATION_MAX_NS,
+	  .help = "Length of a trial; by default 1s on the built-in switch" },
+	{ .name = "drain", .type = &option_duration, FIELD(drain_ns),
+	  .min = 1, .max = 3600 * NSEC_PER_SEC,
+	  .help = "Silence after which missing frames are lost; by default from the path's delay" },
+	{ .name = "learning-rate", .type = &option_uint, FIELD(learning_fps), .initial = "1000",
+	  .min = 1, .max = 1000000,
+	  .help = "Frames a second with which each port teaches its addresses and proves its paths" },
+	{ .name = "rfc", .type = &option_flag, FIELD(rfc),
+	  .help = "Use the durations and waits of RFC 2544" },
+	{}
+};
+
+const struct option_group trial_group = OPTION_GROUP("Trials", struct trial_options, specs);
+
+void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
+		struct dctest_schedule *schedule)
+{
+	double full_bps = rig_full_load_bps(&bench->rig, port);
+	double speed_bps = (double)bench->rig.ports[port].speed_bps;
+
+	schedule->fps = 0;
+	schedule->wire_bps = 0;
+	if (rate.kind == RATE_FPS && isfinite(rate.value))
+		schedule->fps = rate.value;
+	else if (rate.kind == RATE_BPS)
+		schedule->wire_bps = rate.value == speed_bps ? fmin(rate.value, full_bps) : rate.value;
+	else if (rate.kind == RATE_PERCENT)
+		schedule->wire_bps = fmin(speed_bps * rate.value / 100, full_bps);
+	else if (isfinite(full_bps))
+		schedule->wire_bps = full_bps;
+}
+
+/* What --rate asks of @port. */
+static double asked_fps(const struct bench *bench, unsigned int port, const struct frame_size *size)
+{
+	struct dctest_schedule schedule;
+
+	bench_pace(bench, port, bench->options->rate, &schedule);
+	return schedule.fps ?: frame_size_fps(size, schedule.wire_bps ?: INFINITY);
+}
+
+double bench_line_fps(const struct bench *bench, const struct frame_size *size)
+{
+	double port_fps[DCTEST_PORTS_MAX];
+
+	for (unsigned int i = 0; i < bench->rig.port_count; i++) {
+		if (!bench->rig.ports[i].speed_bps)
+			return NAN;
+		port_fps[i] = frame_size_fps(size, (double)bench->rig.ports[i].speed_bps);
+	}
+	return mesh_line_fps(&bench->mesh, port_fps);
+}
+
+double bench_full_fps(const struct bench *bench, const struct frame_size *size)
+{
+	double port_fps[DCTEST_PORTS_MAX];
+
+	for (unsigned int i = 0; i < bench->rig.port_count; i++)
+		port_fps[i] = frame_size_fps(size, rig_full_load_bps(&bench->rig, i));
+	return mesh_line_fps(&bench->mesh, port_fps);
+}
+
+double bench_max_fps(const struct bench *bench, const struct frame_size *size)
+{
+	const struct mesh *mesh = &bench->mesh;
+	double fps = bench_full_fps(bench, size);
+
+	for (size_t i = 0; i < mesh->sender_count; i++)
+		fps = fmin(fps, asked_fps(bench, mesh->senders[i].port, size) *
+					(double)mesh->sender_count);
+	return fps;
+}
+
+double bench_builtin_fps(const struct bench *bench, const struct frame_size *size)
+{
+	double port_fps[DCTEST_PORTS_MAX];
+
+	if (!bench->rig.shaped_bps)
+		return NAN;
+	for (unsigned int i = 0; i < bench->rig.port_count; i++)
+		port_fps[i] = frame_size_fps(size, (double)bench->rig.shaped_bps);
+	return mesh_line_fps(&bench->mesh, port_fps);
+}
+
+static int check_rate(const struct bench *bench, unsigned int index)
+{
+	const struct rig_port *port = &bench->rig.ports[index];
+
+	if (bench->options->rate.kind == RATE_PERCENT && !port->speed_bps)
+		return fail(EXIT_USAGE,
+			    "the speed of %s is unknown, so a percentage means nothing; give --speed, or a rate such as 1Mpps",
+			    port->info.name);
+	if (port->info.is_virtual || !port->speed_bps)
+		return 0;
+
+	for (size_t i = 0; i < bench->traffic->sizes.count; i++) {
+		const struct frame_size *size = &bench->traffic->sizes.items[i];
+		double line_fps = frame_size_fps(size, (double)port->speed_bps);
+
+		if (asked_fps(bench, index, size) > ceil(line_fps))
+			return fail(EXIT_USAGE,
+				    "%s carries at most %.0f frames/s of %g bytes; lower --rate",
+				    port->info.name, floor(line_fps), frame_size_mean(size));
+	}
+	return 0;
+}
+
+static int check_mesh_options(const struct invocation *call, enum mesh_kind *kind)
+{
+	const struct port_options *ports = options_get(call->options, &port_group);
+
+	if (ports->to.count && !options_given(call->options, "mesh"))
+		*kind = MESH_PARTIAL;
+	if (ports->to.count && *kind != MESH_PARTIAL)
+		return fail(EXIT_USAGE, "--to belongs to --mesh partial; name all ports in --ports");
+	return 0;
+}
+
+static int join_ports(struct bench *bench, const struct invocation *call,
+		      const struct bench_config *config)
+{
+	struct mesh_config mesh = {
+		.kind = bench->traffic->mesh,
+		.direction = bench->traffic->direction,
+		.port_count = bench->rig.port_count,
+		.first_to = bench->rig.first_to,
+	};
+
+	if (config->join) {
+		bench->mesh.port_count = mesh.port_count;
+		return config->join(&bench->mesh, &bench->rig);
+	}
+	if (mesh.port_count == 1 && !config->allow_one_port)
+		return fail(EXIT_USAGE, "%s needs a port that sends and one that receives; name both in --ports",
+			    call->command->name);
+	return check_mesh_options(call, &mesh.kind) ?: mesh_create(&bench->mesh, &mesh);
+}
+
+static unsigned int largest_mtu(const struct traffic_options *traffic)
+{
+	unsigned int largest = 0;
+
+	for (size_t i = 0; i < traffic->sizes.count; i++) {
+		unsigned int mtu = traffic_mtu(traffic, &traffic->sizes.items[i]);
+
+		largest = mtu > largest ? mtu : largest;
+	}
+	return largest;
+}
+
+static uint64_t choose_duration(const struct bench *bench, const struct invocation *call)
+{
+	if (options_given(call->options, "duration"))
+		return bench->options->duration_ns;
+	if (bench->options->rfc)
+		return RFC_DURATION_NS;
+	return bench->rig.shaped_bps ? BUILTIN_DURATION_NS : bench->options->duration_ns;
+}
+
+int bench_open(struct bench *bench, const struct invocation *call,
+	       const struct bench_config *config)
+{
+	struct rig_config rig = { .builtin_ports = config->builtin_ports };
+	int err;
+
+	*bench = (struct bench){
+		.traffic = options_get(call->options, &traffic_group),
+		.options = options_get(call->options, &trial_group),
+	};
+	rig.mtu = largest_mtu(bench->traffic);
+	err = rig_open(&bench->rig, call, &rig);
+	if (err)
+		return err;
+	bench->duration_ns = choose_duration(bench, call);
+
+	err = join_ports(bench, call, config);
+	for (size_t i = 0; !err && i < bench->mesh.sender_count; i++)
+		err = check_rate(bench, bench->mesh.senders[i].port);
+	if (err)
+		goto close;
+	err = learner_create(&bench->learner, &bench->rig, &bench->mesh, bench->traffic,
+			     bench->options->learning_fps);
+	if (err)
+		goto close;
+
+	row_set_u64(result_summary(call->result), "seed", bench->traffic->seed);
+	return 0;
+
+close:
+	mesh_destroy(&bench->mesh);
+	rig_close(&bench->rig);
+	return err;
+}
+
+void bench_close(struct bench *bench)
+{
+	learner_destroy(&bench->learner);
+	mesh_destroy(&bench->mesh);
+	rig_close(&bench->rig);
+}
+
+void bench_list_departures(const struct bench *bench)
+{
+	struct result *result = bench->rig.result;
+
+	if (bench->duration_ns < RFC_DURATION_NS)
+		result_add_departure(result,
+				     "Full-length trials last %s; RFC 2544 asks for 60 s and RFC 2889 for 30 s",
+				     human((double)bench->duration_ns, UNIT_NS).text);
+	if (!bench->options->rfc)
+		result_add_departure(result,
+				     "Trials follow each other once the device has drained, without the fixed waits of RFC 2544");
+	if (bench->traffic->sizes.count < 5)
+		result_add_departure(result, "Fewer than the five frame sizes of RFC 2544 are tested");
+	result_add_departure(result,
+			     "Frames have pseudorandom source ports and payload (RFC 4814), and a UDP checksum");
+}
+
+const struct column bench_summary_columns[] = {
+	COLUMN("seed", "Seed", UNIT_NONE, 0),
+	{}
+};

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a benchmark stands on. It opens a bench, takes a workload for each frame size, runs loads on
+ * that, and turns their statistics into rows.
+ */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "bench/learn.h"
+#include "bench/stats.h"
+
+struct trial_options {
+	struct rate rate;
+	uint64_t duration_ns;
+	uint64_t drain_ns;
+	unsigned int learning_fps;
+	bool rfc;
+};
+
+extern const struct option_group trial_group;
+
+/* The option groups that bench_open() reads. */
+#define BENCH_GROUPS &traffic_group, &trial_group
+
+/* For a layout's summary: what bench_open() records. */
+extern const struct column bench_summary_columns[];
+
+struct bench {
+	struct rig rig;
+	struct mesh mesh;
+	struct learner learner;
+	const struct traffic_options *traffic;
+	const struct trial_options *options;
+	uint64_t duration_ns; /* of a full-length trial */
+	unsigned int trials_run;
+};
+
+struct bench_config {
+	unsigned int builtin_ports; /* 0: the usual number */
+	bool allow_one_port; /* whose frames are then only sent */
+	/* Optional: adds paths with mesh_add_path(), in place of --mesh. */
+	int (*join)(struct mesh *mesh, const struct rig *rig);
+};
+
+/* Refuses bad input before any frame is sent. */
+int bench_open(struct bench *bench, const struct invocation *call,
+	       const struct bench_config *config);
+void bench_close(struct bench *bench);
+
+/*
+ * Total rates for frames of @size, with all senders equally fast.
+ *
+ * line:	fills the tightest port; NaN if a speed is unknown
+ * full:	the most that the ports allow; may be INFINITY
+ * max:		the same within --rate
+ * builtin:	what the built-in switch forwards; NaN with any other device
+ */
+double bench_line_fps(const struct bench *bench, const struct frame_size *size);
+double bench_full_fps(const struct bench *bench, const struct frame_size *size);
+double bench_max_fps(const struct bench *bench, const struct frame_size *size);
+double bench_builtin_fps(const struct bench *bench, const struct frame_size *size);
+
+/* What @rate asks of @port, as the rate of a schedule. */
+void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
+		struct dctest_schedule *schedule);
+
+/* Lists how the trials differ from those of RFC 2544 and RFC 2889. */
+void bench_list_departures(const struct bench *bench);
+
+#endif

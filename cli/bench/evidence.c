@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "bench/evidence.h"
+
+/* A load counts as offered when this much of it was. */
+#define REACHED 0.99
+
+bool evidence_fails(const struct goal *goal, const struct search_trial *trial)
+{
+	const struct search_outcome *outcome = &trial->outcome;
+
+	if (outcome->tester_dropped || outcome->loss_ratio > goal->loss_ratio)
+		return true;
+	if (!outcome->queue_grew)
+		return false;
+	/* What a growing queue takes in would be lost once it is full. */
+	return !goal->loss_ratio || outcome->settled < outcome->offered * (1 - goal->loss_ratio);
+}
+
+bool evidence_saturated(const struct search_trial *trial)
+{
+	return trial->outcome.fell_short && trial->outcome.offered < trial->load / 2;
+}
+
+double evidence_ceiling(const struct search_trial *failed)
+{
+	return evidence_saturated(failed) ? failed->outcome.offered : failed->load;
+}
+
+double evidence_estimate(const struct goal *goal, const struct search_trial *failed)
+{
+	const struct search_outcome *outcome = &failed->outcome;
+	double estimate = outcome->settled / (1 - goal->loss_ratio);
+	double margin = goal->search->config.resolution / 4;
+
+	return estimate < evidence_ceiling(failed) * (1 - margin) ? estimate : 0;
+}
+
+static bool overturned(const struct goal *goal, const struct search_trial *failed)
+{
+	const struct search *search = goal->search;
+	double offered = fmin(failed->outcome.offered, failed->load * REACHED);
+
+	for (size_t i = failed->index + 1; i < search->trial_count; i++) {
+		const struct search_trial *trial = search->trials[i];
+
+		if (!trial->repeat)
+			break;
+		if (!evidence_fails(goal, trial) && trial->outcome.offered >= offered)
+			return true;
+	}
+	return false;
+}
+
+/* Of two failures at one load, the longer and then the less disturbed says more. */
+static bool fails_lower(const struct search_trial *a, const struct search_trial *b)
+{
+	if (evidence_ceiling(a) != evidence_ceiling(b))
+		return evidence_ceiling(a) < evidence_ceiling(b);
+	if (a->duration_ns != b->duration_ns)
+		return a->duration_ns > b->duration_ns;
+	return a->outcome.settled > b->outcome.settled;
+}
+
+const struct search_trial *evidence_lowest_failure(const struct goal *goal)
+{
+	const struct search_trial *lowest = NULL;
+
+	for (size_t i = 0; i < goal->search->trial_count; i++) {
+		const struct search_trial *trial = goal->search->trials[i];
+
+		if (evidence_fails(goal, trial) && !overturned(goal, trial) &&
+		    (!lowest || fails_lower(trial, lowest)))
+			lowest = trial;
+	}
+	return lowest;
+}
+
+static bool passes_higher(const struct search_trial *a, const struct search_trial *b)
+{
+	return a->load != b->load ? a->load > b->load : a->outcome.offered > b->outcome.offered;
+}
+
+const struct search_trial *evidence_highest_pass(const struct goal *goal, uint64_t min_duration_ns)
+{
+	const struct search_trial *failed = evidence_lowest_failure(goal), *highest = NULL;
+
+	for (size_t i = 0; i < goal->search->trial_count; i++) {
+		const struct search_trial *trial = goal->search->trials[i];
+
+		if (trial->duration_ns < min_duration_ns || evidence_fails(goal, trial) ||
+		    (failed && trial->load >= evidence_ceiling(failed)))
+			continue;
+		if (!highest || passes_higher(trial, highest))
+			highest = trial;
+	}
+	return highest;
+}
+
+/*
+ * The savings are what an overloaded device forwards beyond its settled rate. The greatest overload
+ * spends them soonest, and so measures them best.
+ */
+double evidence_flattery(const struct goal *goal, uint64_t duration_ns)
+{
+	const struct search_trial *best = NULL;
+	double excess;
+
+	for (size_t i = 0; i < goal->search->trial_count; i++) {
+		const struct search_trial *trial = goal->search->trials[i];
+
+		if (evidence_fails(goal, trial) && (!best || trial->load >= best->load))
+			best = trial;
+	}
+	if (!best || !duration_ns)
+		return 0;
+
+	excess = fmax(best->outcome.forwarded - best->outcome.settled, 0);
+	return excess * (double)best->duration_ns / (double)duration_ns;
+}
+
+/* An overloaded tester records stalls too, but it would only fall short again. */
+static bool within_reach(const struct search *search, const struct search_trial *trial)
+{
+	if (trial->duration_ns < search->config.duration_ns && !evidence_saturated(trial))
+		return true;
+
+	for (size_t i = 0; i < search->trial_count; i++) {
+		const struct search_outcome *outcome = &search->trials[i]->outcome;
+
+		if (fmax(outcome->offered, outcome->settled) >= trial->load * REACHED)
+			return true;
+	}
+	return false;
+}
+
+bool evidence_disturbed(const struct goal *goal, const struct search_trial *trial)
+{
+	if (!trial->outcome.stalled)
+		return false;
+	if (trial->outcome.fell_short)
+		return within_reach(goal->search, trial);
+	return evidence_fails(goal, trial) && !evidence_estimate(goal, trial);
+}

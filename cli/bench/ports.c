@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How a port is described in results, and the command that does only that. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/rig.h"
+#include "util/alloc.h"
+
+const struct column port_columns[] = {
+	COLUMN("name", "Port", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN("state", "State", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN("speed_bps", "Speed", UNIT_BPS, COLUMN_SHOW),
+	COLUMN("speed_source", "From", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN("driver", "Driver", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN("mtu", "MTU", UNIT_BYTES, COLUMN_SHOW),
+	COLUMN("tx_queues", "TX queues", UNIT_COUNT, COLUMN_SHOW),
+	COLUMN("rx_queues", "RX queues", UNIT_COUNT, COLUMN_SHOW),
+	COLUMN("engine", "Engine", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN("timestamping", "Timestamps", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN("carries", "Carries", UNIT_TEXT, COLUMN_SHOW_IF_SET),
+	COLUMN("mac", "MAC", UNIT_TEXT, 0),
+	COLUMN("virtual", "Virtual", UNIT_BOOL, 0),
+	COLUMN("numa_node", "NUMA node", UNIT_NONE, 0),
+	COLUMN("ptp_clock", "PTP clock", UNIT_NONE, 0),
+	{}
+};
+
+void port_init(struct rig_port *port, const struct dctest_port_info *info)
+{
+	*port = (struct rig_port){ .info = *info, .speed_bps = info->speed_bps };
+	if (info->speed_bps)
+		port->speed_source = info->is_virtual ? SPEED_NOMINAL : SPEED_LINK;
+}
+
+static const char *state(const struct dctest_port_info *info)
+{
+	if (!info->up)
+		return "down";
+	return info->carrier ? "up" : "no-carrier";
+}
+
+static const char *timestamping(const struct dctest_port_info *info)
+{
+	if (info->stamps_rx_all)
+		return info->stamps_tx ? "hardware" : "hardware-rx";
+	if (info->stamps_rx_ptp)
+		return "hardware-ptp";
+	return info->stamps_tx ? "hardware-tx" : "software";
+}
+
+void port_report(struct row *row, const struct rig_port *port)
+{
+	static const char *const sources[] = {
+		[SPEED_NOMINAL] = "nominal",
+		[SPEED_LINK] = "link",
+		[SPEED_OPTION] = "option",
+		[SPEED_BUILTIN] = "builtin",
+	};
+	const struct dctest_port_info *info = &port->info;
+	char mac[sizeof("00:00:00:00:00:00")];
+
+	snprintf(mac, sizeof(mac), "%02x:%02x:%02x:%02x:%02x:%02x", info->mac[0], info->mac[1],
+		 info->mac[2], info->mac[3], info->mac[4], info->mac[5]);
+
+	row_set_text(row, "name", info->name);
+	row_set_text(row, "state", state(info));
+	if (port->speed_bps)
+		row_set_u64(row, "speed_bps", port->speed_bps);
+	row_set_text(row, "speed_source", sources[port->speed_source]);
+	row_set_text(row, "driver", info->driver);
+	row_set_u64(row, "mtu", info->mtu);
+	row_set_u64(row, "tx_queues", info->tx_queues);
+	row_set_u64(row, "rx_queues", info->rx_queues);
+	row_set_text(row, "engine", info->engine);
+	row_set_text(row, "timestamping", timestamping(info));
+	row_set_text(row, "carries", info->carries);
+	row_set_text(row, "mac", mac);
+	row_set_bool(row, "virtual", info->is_virtual);
+	if (info->numa_node >= 0)
+		row_set_u64(row, "numa_node", info->numa_node);
+	if (info->ptp_clock >= 0)
+		row_set_u64(row, "ptp_clock", info->ptp_clock);
+}
+
+static void add_row(struct result *result, const struct dctest_port_info *info)
+{
+	struct rig_port port;
+
+	port_init(&port, info);
+	port_report(result_add_row(result), &port);
+}
+
+static int list_all(struct dctest *tester, struct result *result)
+{
+	struct dctest_port_info *infos;
+	size_t count;
+	int err;
+
+	err = dctest_port_list(tester, &infos, &count);
+	if (err)
+		return err;
+	for (size_t i = 0; i < count; i++)
+		add_row(result, &infos[i]);
+	free(infos);
+	return 0;
+}
+
+static int list_named(struct dctest *tester, struct result *result, char *const *names)
+{
+	for (; *names; names++) {
+		struct dctest_port_config config = { .name = *names };
+		struct dctest_port_info info;
+		int err;
+
+		err = dctest_port_describe(tester, &config, &info);
+		if (err)
+			return err;
+		add_row(result, &info);
+	}
+	return 0;
+}
+
+static int run_ports(const struct invocation *call)
+{
+	struct dctest *tester = must_alloc(dctest_create());
+	int err;
+
+	if (call->argument_count)
+		err = list_named(tester, call->result, call->arguments);
+	else
+		err = list_all(tester, call->result);
+	err = library_failure(tester, err);
+	dctest_destroy(tester);
+	return err;
+}
+
+static const struct layout layout = { .rows = port_columns };
+
+static const struct command ports_command = {
+	.name = "ports",
+	.group = GROUP_BASICS,
+	.summary = "List the ports that a test could use",
+	.description = "Shows the Ethernet ports of this network namespace and of the named ones, with the engine that would drive each and the timestamps that its driver offers. It sends nothing.",
+	.examples = STRINGS("dctest ports", "dctest ports eth1 lab/eth0 --json"),
+	.arguments = "[PORT...]",
+	.max_arguments = DCTEST_PORTS_MAX,
+	.layout = &layout,
+	.run = run_ports,
+};
+COMMAND_REGISTER(ports_command);

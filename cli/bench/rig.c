@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench/rig.h"
+#include "options/common.h"
+#include "util/alloc.h"
+#include "util/error.h"
+#include "util/interrupt.h"
+#include "util/progress.h"
+
+#define PROGRESS_INTERVAL_NS (100 * NSEC_PER_MSEC)
+
+static const struct column open_port_columns[] = {
+	COLUMN_INCLUDE(port_columns),
+	COLUMN("fcs_errors", "FCS errors", UNIT_COUNT, 0),
+	COLUMN("rx_overruns", "Overruns", UNIT_COUNT, 0),
+	COLUMN("rx_pause_frames", "Pause frames in", UNIT_COUNT, 0),
+	COLUMN("tx_pause_frames", "Pause frames out", UNIT_COUNT, 0),
+	COLUMN("link_flaps", "Link flaps", UNIT_COUNT, 0),
+	{}
+};
+
+int library_failure(const struct dctest *tester, int err)
+{
+	switch (err) {
+	case 0:
+	case -EINTR:
+		return err;
+	case -EINVAL:
+	case -ENODEV:
+	case -EMSGSIZE:
+	case -E2BIG:
+	case -EKEYREJECTED:
+		return fail(EXIT_USAGE, "%s", dctest_error(tester));
+	default:
+		return fail(EXIT_UNMEASURED, "%s", dctest_error(tester));
+	}
+}
+
+static void report_link(const struct rig_port *port)
+{
+	row_set_u64(port->row, "fcs_errors", port->link.fcs_errors);
+	row_set_u64(port->row, "rx_overruns", port->link.rx_overruns);
+	row_set_u64(port->row, "rx_pause_frames", port->link.rx_pause_frames);
+	row_set_u64(port->row, "tx_pause_frames", port->link.tx_pause_frames);
+	row_set_u64(port->row, "link_flaps", port->link.link_flaps);
+}
+
+void rig_count_links(struct rig *rig, const struct dctest_result *raw)
+{
+	for (unsigned int i = 0; i < rig->port_count; i++) {
+		const struct dctest_link_counters *part = &raw->ports[i].link;
+		struct dctest_link_counters *total = &rig->ports[i].link;
+
+		total->fcs_errors += part->fcs_errors;
+		total->rx_overruns += part->rx_overruns;
+		total->rx_pause_frames += part->rx_pause_frames;
+		total->tx_pause_frames += part->tx_pause_frames;
+		total->link_flaps += part->link_flaps;
+		report_link(&rig->ports[i]);
+	}
+}
+
+static int create_builtin(struct rig *rig, const struct rig_config *config)
+{
+	struct builtin_config wanted = BUILTIN_CONFIG_DEFAULT;
+	char *description;
+	int err;
+
+	wanted.port_count = config->builtin_ports ?: wanted.port_count;
+	if (config->mtu > wanted.mtu)
+		wanted.mtu = config->mtu;
+	err = builtin_switch_create(&rig->builtin, &wanted);
+	if (err)
+		return err;
+
+	rig->shaped_bps = wanted.shaped_bps;
+	rig->port_count = wanted.port_count;
+	rig->first_to = wanted.port_count / 2;
+
+	description = xasprintf("built-in switch, a Linux bridge shaped to %s a port",
+				human((double)rig->shaped_bps, UNIT_BPS).text);
+	result_set_builtin(rig->result, "%s", description);
+	note("testing the %s; --ports names your own", description);
+	free(description);
+	return 0;
+}
+
+static const char *port_name(const struct rig *rig, const struct port_options *options,
+			     unsigned int port)
+{
+	if (rig->shaped_bps)
+		return rig->builtin.port_names[port];
+	if (port < rig->first_to)
+		return options->ports.items[port];
+	return options->to.items[port - rig->first_to];
+}
+
+static int open_ports(struct rig *rig, const struct port_options *options,
+		      enum dctest_port_role role)
+{
+	struct dctest_port_config config = {
+		.engine = engine_names[options->engine],
+		.netns_fd = rig->shaped_bps ? rig->builtin.tester_netns_fd : 0,
+		.role = role,
+		.force = options->force,
+	};
+	int err = 0;
+
+	if (options->cpus.count)
+		err = dctest_set_cpus(rig->tester, options->cpus.items, options->cpus.count);
+	for (unsigned int i = 0; err >= 0 && i < rig->port_count; i++) {
+		config.name = port_name(rig, options, i);
+		err = dctest_port_open(rig->tester, &config);
+	}
+	return err < 0 ? library_failure(rig->tester, err) : 0;
+}
+
+/* Only once all ports are open is it known which are each other's peers. */
+static int describe_ports(struct rig *rig, const struct port_options *options)
+{
+	rig->ports = xcalloc(rig->port_count, sizeof(*rig->ports));
+
+	for (unsigned int i = 0; i < rig->port_count; i++) {
+		struct rig_port *port = &rig->ports[i];
+		uint64_t given_bps;
+		int err;
+
+		err = port_options_speed(options, i, rig->port_count, &given_bps);
+		if (err)
+			return err;
+
+		port_init(port, dctest_port_info(rig->tester, i));
+		if (given_bps || rig->shaped_bps) {
+			port->speed_bps = given_bps ?: BUILTIN_SPEED_BPS;
+			port->speed_source = given_bps ? SPEED_OPTION : SPEED_BUILTIN;
+		}
+		port->row = result_add_port(rig->result, open_port_columns);
+		port_report(port->row, port);
+		report_link(port);
+	}
+	return 0;
+}
+
+static int check_mtu(const struct rig *rig, unsigned int mtu)
+{
+	for (unsigned int i = 0; i < rig->port_count; i++) {
+		const struct dctest_port_info *info = &rig->ports[i].info;
+
+		if (info->mtu < mtu)
+			return fail(EXIT_USAGE,
+				    "%s has an MTU of %u, and the largest frame needs %u; raise the MTU or choose a smaller --size",
+				    info->name, info->mtu, mtu);
+	}
+	return 0;
+}
+
+int rig_open(struct rig *rig, const struct invocation *call, const struct rig_config *config)
+{
+	const struct port_options *options = options_get(call->options, &port_group);
+	int err;
+
+	*rig = (struct rig){
+		.result = call->result,
+		.port_count = options->ports.count + options->to.count,
+		.first_to = options->ports.count,
+	};
+	if (port_options_builtin(options)) {
+		err = create_builtin(rig, config);
+		if (err)
+			return err;
+	}
+
+	rig->tester = must_alloc(dctest_create());
+	err = open_ports(rig, options, config->role);
+	if (err)
+		goto close;
+	err = describe_ports(rig, options);
+	if (err)
+		goto close;
+	err = check_mtu(rig, config->mtu);
+	if (err)
+		goto close;
+
+	rig->start_ns = rig_now(rig);
+	return 0;
+
+close:
+	rig_close(rig);
+	return err;
+}
+
+void rig_close(struct rig *rig)
+{
+	progress_clear();
+	dctest_destroy(rig->tester);
+	if (rig->shaped_bps)
+		builtin_destroy(&rig->builtin);
+	free(rig->ports);
+}
+
+double rig_full_load_bps(const struct rig *rig, unsigned int port)
+{
+	const struct rig_port *own = &rig->ports[port];
+
+	if (own->speed_source == SPEED_UNKNOWN || own->speed_source == SPEED_NOMINAL)
+		return INFINITY;
+	return (double)own->speed_bps * (own->info.is_virtual ? 1 : PHYSICAL_FULL_LOAD);
+}
+
+uint64_t rig_now(const struct rig *rig)
+{
+	return dctest_now(rig->tester);
+}
+
+static void show_progress(const struct rig *rig, uint64_t now_ns)
+{
+	uint64_t end_ns = rig->expected_end_ns > now_ns ? rig->expected_end_ns : now_ns;
+
+	progress_update(now_ns - rig->start_ns, rig->expected_end_ns ? end_ns - rig->start_ns : 0,
+			"%s", rig->status);
+}
+
+int rig_wait(struct rig *rig, uint64_t until_ns)
+{
+	uint64_t now_ns = rig_now(rig);
+	int wake;
+
+	if (interrupted() && !rig->winding_down)
+		return -EINTR;
+
+	show_progress(rig, now_ns);
+	if (until_ns > now_ns + PROGRESS_INTERVAL_NS)
+		until_ns = now_ns + PROGRESS_INTERVAL_NS;
+	wake = dctest_wait(rig->tester, until_ns);
+	if (wake == -EINTR)
+		return DCTEST_WAKE_TIME;
+	/* Whatever ends a running trial, such as a port that vanishes, is not the user's mistake. */
+	return wake < 0 ? fail(EXIT_UNMEASURED, "%s", dctest_error(rig->tester)) : wake;
+}
+
+int rig_sleep(struct rig *rig, uint64_t duration_ns)
+{
+	uint64_t until_ns = rig_now(rig) + duration_ns;
+
+	while (rig_now(rig) < until_ns) {
+		int wake = rig_wait(rig, until_ns);
+
+		if (wake < 0)
+			return wake;
+	}
+	return 0;
+}
+
+void rig_set_status(struct rig *rig, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(rig->status, sizeof(rig->status), fmt, args);
+	va_end(args);
+}
+
+void rig_set_time_left(struct rig *rig, uint64_t left_ns)
+{
+	rig->expected_end_ns = left_ns ? rig_now(rig) + left_ns : 0;
+}

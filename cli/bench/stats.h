@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a trial's raw counters to what it measured. A number that was not measured is NaN. */
+#ifndef BENCH_STATS_H
+#define BENCH_STATS_H
+
+#include "bench/rig.h"
+
+/* A trial further short of its intended load than this did not reach it. */
+#define SHORTFALL_MAX 0.01
+
+enum limited_by {
+	LIMITED_BY_NOTHING,
+	LIMITED_BY_DUT,
+	LIMITED_BY_LINE,
+	LIMITED_BY_TESTER,
+	LIMITED_BY_SHARED_CPU,
+	LIMITED_BY_PAUSE,
+};
+
+/* Of one path, or of all. */
+struct delivery {
+	struct dctest_counters counters;
+	uint64_t tx_frames; /* that left the tester, counted for each port that should get them */
+	uint64_t lost; /* by the device */
+	uint64_t tester_dropped;
+	uint64_t flows_with_loss;
+	double latency_p50_ns;
+	double latency_p99_ns;
+	double clock_error_ns;
+};
+
+struct stats {
+	struct dctest_result *raw;
+	struct delivery *paths; /* as in raw */
+	struct delivery total;
+
+	unsigned int senders;
+	uint64_t tx_frames;
+	uint64_t flows;
+	uint64_t misdelivered;
+	uint64_t negative_latencies;
+	uint64_t pause_frames;
+	uint64_t stalls;
+	uint64_t stalled_ns; /* of the sender that lost most */
+
+	double duration_ns;
+	double intended_fps; /* NaN for "as fast as possible" */
+	double offered_fps;
+	double forwarding_fps;
+	double settled_fps; /* arrivals in the second half, stalls left out */
+	double settled_error_fps;
+
+	bool queue_grew; /* to the end, so that the load was not sustained */
+	bool fell_short;
+	enum limited_by limited_by;
+};
+
+/* Takes over @raw. Fails, having freed it, if the counters are impossible. */
+int stats_compute(struct stats *stats, const struct rig *rig, const struct dctest_trial *trial,
+		  struct dctest_result *raw);
+void stats_release(struct stats *stats);
+
+/* The latency that @percent of the frames of some groups stayed within; @bounds has their total. */
+double stats_percentile_ns(const struct dctest_group *groups, size_t group_count,
+			   const struct dctest_counters *bounds, double percent);
+
+/* The keys of a trial's row. */
+extern const struct column trial_columns[];
+
+/* Fills in all of trial_columns but the frame size. */
+void stats_report(struct row *row, const struct rig *rig, const struct stats *stats);
+
+/* NULL for LIMITED_BY_NOTHING. */
+const char *limited_by_name(enum limited_by limit);
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* RFC 2544 section 26.1, and on a mesh RFC 2889 sections 5.1 to 5.4. */
+#include <math.h>
+
+#include "bench/rate_search.h"
+#include "util/error.h"
+
+#define RESOLUTION_MIN_PERCENT 0.0001
+#define THROUGHPUT (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
+
+static const struct column columns[] = {
+	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
+	COLUMN("loss_goal_percent", "Loss goal", UNIT_PERCENT, COLUMN_SHOW_IF_NONZERO),
+	COLUMN("throughput_fps", "Frames/s", UNIT_FPS, THROUGHPUT),
+	COLUMN("throughput_port_fps", "Per port", UNIT_FPS, THROUGHPUT),
+	COLUMN("throughput_bps", "On the wire", UNIT_BPS, THROUGHPUT),
+	COLUMN("line_fps", "Line rate", UNIT_FPS, COLUMN_SHOW),
+	COLUMN("throughput_percent", "Of line", UNIT_PERCENT, THROUGHPUT),
+	COLUMN("expected_percent", "Expected", UNIT_PERCENT, COLUMN_SHOW_IF_SET),
+	COLUMN("limited_by", "Limited by", UNIT_TEXT, COLUMN_SHOW),
+	COLUMN_SUB_ROWS("trials", search_trial_columns),
+	{}
+};
+
+static void add_row(const struct rate_search *search, double loss_percent,
+		    const struct throughput *found)
+{
+	const struct frame_size *size = search->workload->size;
+	const struct bench *bench = search->workload->bench;
+	double expected_fps = bench_builtin_fps(bench, size) / (1 - loss_percent / 100);
+	double line_fps = bench_line_fps(bench, size), max_fps = bench_max_fps(bench, size);
+	struct row *row = result_add_row(bench->rig.result);
+
+	workload_report_size(search->workload, row);
+	row_set_double(row, "loss_goal_percent", loss_percent);
+	row_set_double(row, "throughput_fps", found->fps);
+	row_set_double(row, "throughput_port_fps", found->fps / (double)bench->mesh.sender_count);
+	row_set_double(row, "throughput_bps", found->fps / frame_size_fps(size, 1));
+	row_set_double(row, "line_fps", line_fps);
+	row_set_double(row, "throughput_percent", 100 * found->fps / line_fps);
+	row_set_double(row, "expected_percent",
+		       100 * (expected_fps > max_fps ? max_fps : expected_fps) / line_fps);
+	row_set_text(row, "limited_by", limited_by_name(found->limited_by));
+	rate_search_report(search, found, row);
+}
+
+static int measure_size(struct bench *bench, const struct search_options *options, size_t index)
+{
+	size_t goals = options->loss_percent.count;
+	size_t searches_left = (bench->traffic->sizes.count - index) * goals;
+	struct rate_search search;
+	struct workload workload;
+	struct throughput found;
+	int err;
+
+	workload_create(&workload, bench, &bench->traffic->sizes.items[index]);
+	rate_search_create(&search, &workload, options->resolution_percent);
+	rig_set_time_left(&bench->rig, searches_left * rate_search_usual_ns(bench));
+
+	err = workload_prove(&workload);
+	for (size_t i = 0; !err && i < goals; i++) {
+		search.later_ns = --searches_left * rate_search_usual_ns(bench);
+		err = rate_search_run(&search, options->loss_percent.items[i], &found);
+		if (!err)
+			add_row(&search, options->loss_percent.items[i], &found);
+	}
+
+	rate_search_destroy(&search);
+	workload_destroy(&workload);
+	return err;
+}
+
+static void list_departures(const struct bench *bench, const struct search_options *options)
+{
+	struct result *result = bench->rig.result;
+
+	bench_list_departures(bench);
+	result_add_departure(result, "A load whose delay keeps growing fails even without loss");
+	for (size_t i = 0; i < options->loss_percent.count; i++) {
+		if (options->loss_percent.items[i])
+			result_add_departure(result, "RFC 2544 allows no loss; --loss does");
+	}
+}
+
+static int run_throughput(const struct invocation *call)
+{
+	const struct search_options *options = options_get(call->options, &search_group);
+	struct bench bench;
+	int err;
+
+	if (options->resolution_percent < RESOLUTION_MIN_PERCENT)
+		return fail(EXIT_USAGE, "--resolution is too fine for a search to end; give %g%% or more",
+			    RESOLUTION_MIN_PERCENT);
+
+	err = bench_open(&bench, call, &(struct bench_config){});
+	if (err)
+		return err;
+
+	list_departures(&bench, options);
+	for (size_t i = 0; !err && i < bench.traffic->sizes.count; i++)
+		err = measure_size(&bench, options, i);
+	bench_close(&bench);
+	return err;
+}
+
+static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+
+static const struct command throughput_command = {
+	.name = "throughput",
+	.group = GROUP_RFC2544,
+	.summary = "Find the highest rate that a device forwards without loss",
+	.description = "Searches each frame size with short trials, and accepts a rate only on a trial of the full --duration. Rates are totals over all sending ports. Where the tester was the limit, the answer is a lower bound and says so.",
+	.examples = STRINGS("dctest throughput --mesh full",
+			    "dctest throughput --ports eth1,eth2 --size 64,1518 --loss 0,0.5",
+			    "dctest throughput --mesh partial --ports eth1,eth2,eth3 --to eth4 --rfc",
+			    "dctest throughput --ports eth1,eth2 --expect 'throughput_percent >= 99'"),
+	.flags = COMMAND_USES_PORTS,
+	.options = OPTION_GROUPS(BENCH_GROUPS, &search_group),
+	.layout = &layout,
+	.run = run_throughput,
+};
+COMMAND_REGISTER(throughput_command);

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The bench's traffic at one frame size: learn, verify, then measure. */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include "bench/bench.h"
+
+/* RFC 2544, section 23. The first is also the longest delay of a path that counts as alive. */
+#define RFC_DRAIN_NS	 (2 * NSEC_PER_SEC)
+#define RFC_LEARNING_NS	 (2 * NSEC_PER_SEC)
+#define RFC_SETTLE_NS	 (5 * NSEC_PER_SEC)
+#define RFC_WAITS_NS	 (RFC_DRAIN_NS + RFC_LEARNING_NS + RFC_SETTLE_NS)
+
+struct workload {
+	struct bench *bench;
+	const struct frame_size *size;
+	struct traffic traffic;
+	struct dctest_schedule *schedules; /* one for each sender */
+	bool learning; /* once the paths have been tried */
+	uint64_t delay_ns; /* the longest seen so far */
+};
+
+/* What every sending port is to do in one trial. */
+struct load {
+	struct rate rate;
+	uint64_t duration_ns; /* whichever comes first; 0 is no limit */
+	uint64_t count;
+	uint64_t burst;
+	uint64_t burst_gap_ns;
+	bool poisson;
+	bool clock_per_frame;
+	bool keep_interrupted; /* Ctrl-C ends the trial early rather than discarding it */
+};
+
+void workload_create(struct workload *workload, struct bench *bench, const struct frame_size *size);
+void workload_destroy(struct workload *workload);
+
+/*
+ * Teaches the device all addresses and tries every path. If one is dead, @complaint is a line that
+ * names it, which the caller frees; otherwise it is NULL.
+ */
+int workload_try_paths(struct workload *workload, char **complaint);
+
+/* The same, where a dead path is a failure. */
+int workload_prove(struct workload *workload);
+
+/* On success, release @stats with stats_release(). */
+int workload_run(struct workload *workload, const struct load *load, struct stats *stats);
+
+/* The rate of each sender when together they send @total_fps, which may be INFINITY. */
+struct rate workload_share(const struct workload *workload, double total_fps);
+
+/* Fills in trial_columns. */
+void workload_report(const struct workload *workload, struct row *row, const struct stats *stats);
+
+/* Sets "frame_size". */
+void workload_report_size(const struct workload *workload, struct row *row);
+
+#endif
