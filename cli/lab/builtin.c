@@ -9,8 +9,8 @@
 #include "util/alloc.h"
 #include "util/error.h"
 
-#define BRIDGE_NAME	"switch"
-#define TAGS_BYTES	8
+#define BRIDGE_NAME "switch"
+#define TAGS_BYTES 8
 
 /* Set before any link exists, so that none ever says anything of its own. */
 static const struct sysctl silence[] = {
@@ -79,8 +79,10 @@ static int build_switch(const struct builtin *builtin, struct netns *tester, str
 		struct link_end near = { tester, builtin->port_names[i] };
 		struct link_end far = { device, builtin->port_names[i] };
 
-		err = link_add_veth(&near, &far, config->mtu) ?: shape_egress(&far, config) ?:
-		      link_set_up(&near, NULL) ?: link_set_up(&far, BRIDGE_NAME);
+		err = link_add_veth(&near, &far, config->mtu) ?:
+			      shape_egress(&far, config)      ?:
+			      link_set_up(&near, NULL)	      ?:
+								link_set_up(&far, BRIDGE_NAME);
 	}
 	return err ?: links_wait_ready(tester) ?: links_wait_ready(device);
 }
@@ -93,8 +95,9 @@ int builtin_switch_create(struct builtin *builtin, const struct builtin_config *
 	if (err)
 		return err;
 	name_ports(builtin, config->port_count);
-	err = netns_create(&tester, silence) ?: netns_create(&device, silence) ?:
-	      build_switch(builtin, &tester, &device, config);
+	err = netns_create(&tester, silence)	     ?:
+		      netns_create(&device, silence) ?:
+		      build_switch(builtin, &tester, &device, config);
 	builtin->tester_netns_fd = netns_release(&tester);
 	builtin->switch_netns_fd = netns_release(&device);
 	if (err) {
@@ -109,8 +112,10 @@ static int build_cable(const struct builtin *builtin, struct netns *tester, unsi
 	struct link_end one = { tester, builtin->port_names[0] };
 	struct link_end other = { tester, builtin->port_names[1] };
 
-	return link_add_veth(&one, &other, mtu) ?: link_set_up(&one, NULL) ?:
-	       link_set_up(&other, NULL) ?: links_wait_ready(tester);
+	return link_add_veth(&one, &other, mtu)	 ?:
+		       link_set_up(&one, NULL)	 ?:
+		       link_set_up(&other, NULL) ?:
+						   links_wait_ready(tester);
 }
 
 int builtin_cable_create(struct builtin *builtin, unsigned int mtu)

@@ -9,33 +9,33 @@
 #include <stdint.h>
 
 /* Slow enough that a full mesh of 64-byte frames, 59,524 a second, suits an emulated guest. */
-#define BUILTIN_PORTS		4
-#define BUILTIN_SPEED_BPS	10000000ULL	/* nominal: what percentages refer to */
-#define BUILTIN_SHAPED_BPS	8000000ULL	/* on the wire, preamble and gap included */
-#define BUILTIN_BUFFER_BYTES	12288
-#define BUILTIN_BURST_BYTES	4096
-#define BUILTIN_MTU		1500
-#define BUILTIN_MAX_PORTS	1023		/* a Linux bridge's limit */
+#define BUILTIN_PORTS 4
+#define BUILTIN_SPEED_BPS 10000000ULL /* nominal: what percentages refer to */
+#define BUILTIN_SHAPED_BPS 8000000ULL /* on the wire, preamble and gap included */
+#define BUILTIN_BUFFER_BYTES 12288
+#define BUILTIN_BURST_BYTES 4096
+#define BUILTIN_MTU 1500
+#define BUILTIN_MAX_PORTS 1023 /* a Linux bridge's limit */
 
 struct builtin_config {
 	unsigned int port_count;
 	unsigned int mtu;
-	uint64_t shaped_bps;		/* of each egress; 0 leaves it unshaped */
-	unsigned int buffer_bytes;	/* raised to hold four of the largest frames */
-	unsigned int burst_bytes;	/* raised to hold two */
+	uint64_t shaped_bps;	   /* of each egress; 0 leaves it unshaped */
+	unsigned int buffer_bytes; /* raised to hold four of the largest frames */
+	unsigned int burst_bytes;  /* raised to hold two */
 };
 
-#define BUILTIN_CONFIG_DEFAULT {						\
-	.port_count = BUILTIN_PORTS, .mtu = BUILTIN_MTU,			\
-	.shaped_bps = BUILTIN_SHAPED_BPS, .buffer_bytes = BUILTIN_BUFFER_BYTES,	\
-	.burst_bytes = BUILTIN_BURST_BYTES,					\
-}
+#define BUILTIN_CONFIG_DEFAULT                                                                     \
+	{                                                                                          \
+		.port_count = BUILTIN_PORTS, .mtu = BUILTIN_MTU, .shaped_bps = BUILTIN_SHAPED_BPS, \
+		.buffer_bytes = BUILTIN_BUFFER_BYTES, .burst_bytes = BUILTIN_BURST_BYTES,          \
+	}
 
 struct builtin {
-	int tester_netns_fd;	/* where the ports are */
-	int switch_netns_fd;	/* -1 for a cable */
+	int tester_netns_fd; /* where the ports are */
+	int switch_netns_fd; /* -1 for a cable */
 	unsigned int port_count;
-	char **port_names;	/* "p1", "p2", ... */
+	char **port_names; /* "p1", "p2", ... */
 };
 
 /*

@@ -13,10 +13,11 @@
 
 #include "lab/link.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/error.h"
 
-#define READY_POLL_US	1000
-#define READY_POLLS	10000
+#define READY_POLL_US 1000
+#define READY_TIMEOUT_NS (10 * NSEC_PER_SEC)
 
 /* Turn a libnl result into a failure. @module is what a kernel that refuses would lack. */
 static int check(int err, const char *action, const char *name, const char *module)
@@ -106,9 +107,9 @@ static int put_tbf(struct nl_msg *msg, const struct shaper *shaper)
 		return -NLE_NOMEM;
 	options = must_alloc(nla_nest_start(msg, TCA_OPTIONS));
 	return nla_put(msg, TCA_TBF_PARMS, sizeof(parameters), &parameters) ?:
-	       nla_put_u64(msg, TCA_TBF_RATE64, bytes_per_s) ?:
-	       nla_put_u32(msg, TCA_TBF_BURST, shaper->burst_bytes) ?:
-	       nla_nest_end(msg, options);
+		       nla_put_u64(msg, TCA_TBF_RATE64, bytes_per_s)	    ?:
+		       nla_put_u32(msg, TCA_TBF_BURST, shaper->burst_bytes) ?:
+		       nla_nest_end(msg, options);
 }
 
 int link_shape(const struct link_end *end, const struct shaper *shaper)
@@ -131,17 +132,21 @@ int link_shape(const struct link_end *end, const struct shaper *shaper)
 	return check(err, "add a shaper to", end->name, "sch_tbf");
 }
 
+static bool is_ready(struct rtnl_link *link)
+{
+	int master = rtnl_link_get_master(link);
+
+	if (rtnl_link_get_family(link) != AF_BRIDGE)
+		return !rtnl_link_is_veth(link) || rtnl_link_get_operstate(link) == IF_OPER_UP;
+	/* libnl gives a bridge itself the family of its ports. */
+	if (!master || master == rtnl_link_get_ifindex(link))
+		return true;
+	return rtnl_link_bridge_get_port_state(link) == BR_STATE_FORWARDING;
+}
+
 static void count_if_unready(struct nl_object *object, void *count)
 {
-	struct rtnl_link *link = (struct rtnl_link *)object;
-	bool unready;
-
-	if (rtnl_link_get_family(link) == AF_BRIDGE)
-		unready = rtnl_link_get_master(link) != rtnl_link_get_ifindex(link) &&
-			  rtnl_link_bridge_get_port_state(link) != BR_STATE_FORWARDING;
-	else
-		unready = rtnl_link_is_veth(link) && rtnl_link_get_operstate(link) != IF_OPER_UP;
-	*(int *)count += unready;
+	*(int *)count += !is_ready((struct rtnl_link *)object);
 }
 
 static int count_unready(struct netns *netns, int family)
@@ -160,7 +165,9 @@ static int count_unready(struct netns *netns, int family)
 /* The kernel starts a link's queue, and tells its bridge, from a work item that runs later. */
 int links_wait_ready(struct netns *netns)
 {
-	for (int poll = 0; poll < READY_POLLS; poll++) {
+	uint64_t deadline_ns = monotonic_ns() + READY_TIMEOUT_NS;
+
+	while (monotonic_ns() < deadline_ns) {
 		int ret = count_unready(netns, AF_UNSPEC) ?: count_unready(netns, AF_BRIDGE);
 
 		if (ret <= 0)

@@ -35,9 +35,9 @@ static int enter_user_namespace(void)
 	if (unshare(CLONE_NEWUSER | CLONE_NEWNET))
 		err = -errno;
 	else
-		err = write_file("/proc/self/setgroups", "deny") ?:
-		      write_file("/proc/self/uid_map", "0 %u 1", uid) ?:
-		      write_file("/proc/self/gid_map", "0 %u 1", gid);
+		err = write_file("/proc/self/setgroups", "deny")	      ?:
+			      write_file("/proc/self/uid_map", "0 %u 1", uid) ?:
+			      write_file("/proc/self/gid_map", "0 %u 1", gid);
 	if (err)
 		return fail(EXIT_UNMEASURED,
 			    "cannot make a user namespace (%s); allow them, or run as root",
@@ -125,7 +125,8 @@ int netns_create(struct netns *netns, const struct sysctl *sysctls)
 	err = apply_sysctls(sysctls) ?: adopt_current(netns);
 	/* Root of a user namespace may make a network, yet not return to one that it inherited. */
 	if (setns(home, CLONE_NEWNET) && errno != EPERM)
-		err = fail(EXIT_UNMEASURED, "cannot leave a network namespace: %s", strerror(errno));
+		err = fail(EXIT_UNMEASURED, "cannot leave a network namespace: %s",
+			   strerror(errno));
 	close(home);
 	if (err)
 		netns_destroy(netns);

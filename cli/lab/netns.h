@@ -7,11 +7,11 @@ struct nl_sock;
 
 struct netns {
 	int fd;
-	struct nl_sock *rtnl;	/* acts inside the namespace, wherever the thread is */
+	struct nl_sock *rtnl; /* acts inside the namespace, wherever the thread is */
 };
 
 struct sysctl {
-	const char *path;	/* under /proc/sys/net; skipped if the kernel lacks it */
+	const char *path; /* under /proc/sys/net; skipped if the kernel lacks it */
 	const char *value;
 };
 

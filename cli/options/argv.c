@@ -95,7 +95,8 @@ static struct getopt_tables build_tables(const struct options *options)
 		tables.longs[i].has_arg = has_value ? required_argument : no_argument;
 		tables.longs[i].val = FIRST_LONG_OPTION + i;
 		if (spec->letter)
-			text_append(&tables.letters, "", "%c%s", spec->letter, has_value ? ":" : "");
+			text_append(&tables.letters, "", "%c%s", spec->letter,
+				    has_value ? ":" : "");
 	}
 	return tables;
 }

@@ -6,7 +6,7 @@
 #include "options/command.h"
 
 struct command_line {
-	char **arguments;	/* the positional ones, ending with NULL; the caller frees the array */
+	char **arguments; /* the positional ones, ending with NULL; the caller frees the array */
 	size_t argument_count;
 	bool wants_help;
 };

@@ -25,10 +25,10 @@ const struct command *const *command_list(void)
 
 	while (__start_dctest_commands + count < __stop_dctest_commands)
 		count++;
-	sorted = xcalloc(count + 1, sizeof(*sorted));
+	sorted = xcalloc(count + 1, sizeof(struct command *));
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = __start_dctest_commands[i];
-	qsort(sorted, count, sizeof(*sorted), compare_commands);
+	qsort(sorted, count, sizeof(struct command *), compare_commands);
 	return sorted;
 }
 
@@ -48,7 +48,7 @@ const struct option_group **command_option_groups(const struct command *command)
 
 	while (command->options && command->options[own])
 		own++;
-	groups = xcalloc(own + 3, sizeof(*groups));
+	groups = xcalloc(own + 3, sizeof(struct option_group *));
 
 	if (command->flags & COMMAND_USES_PORTS)
 		groups[count++] = &port_group;

@@ -22,31 +22,31 @@ enum command_group {
 
 enum command_flags {
 	/* Takes port_group. --expect then needs the ports to be named. */
-	COMMAND_USES_PORTS	= BIT(0),
+	COMMAND_USES_PORTS = BIT(0),
 	/* With USES_PORTS: never falls back on the built-in switch. */
-	COMMAND_NEEDS_PORTS	= BIT(1),
+	COMMAND_NEEDS_PORTS = BIT(1),
 };
 
 struct invocation {
 	const struct command *command;
 	const struct options *options;
-	char *const *arguments;		/* the positional ones, ending with NULL */
+	char *const *arguments; /* the positional ones, ending with NULL */
 	size_t argument_count;
-	struct result *result;		/* NULL for a command with no layout */
+	struct result *result; /* NULL for a command with no layout */
 };
 
 struct command {
-	const char *name;		/* one word or two: "send", "pfc response" */
+	const char *name; /* one word or two: "send", "pfc response" */
 	enum command_group group;
-	const char *summary;		/* one line, with no full stop */
-	const char *description;	/* wrapped when printed; "\n" starts a new line */
-	const char *const *examples;	/* from STRINGS(): whole command lines */
+	const char *summary;	     /* one line, with no full stop */
+	const char *description;     /* wrapped when printed; "\n" starts a new line */
+	const char *const *examples; /* from STRINGS(): whole command lines */
 	unsigned int flags;
 
-	const struct option_group *const *options;	/* from OPTION_GROUPS() */
-	const char *const *defaults;	/* from STRINGS(): "direction=one" */
+	const struct option_group *const *options; /* from OPTION_GROUPS() */
+	const char *const *defaults;		   /* from STRINGS(): "direction=one" */
 
-	const char *arguments;		/* for the usage line: "URL", "[PORT...]" */
+	const char *arguments; /* for the usage line: "URL", "[PORT...]" */
 	size_t min_arguments, max_arguments;
 
 	/* A command that has one takes output_group, and its result is printed for it. */
@@ -56,9 +56,9 @@ struct command {
 	int (*run)(const struct invocation *call);
 };
 
-#define COMMAND_REGISTER(definition)					\
-	static const struct command *const definition##_entry		\
-	__attribute__((__used__, __section__("dctest_commands"))) = &(definition)
+#define COMMAND_REGISTER(definition)                          \
+	static const struct command *const definition##_entry \
+		__attribute__((__used__, __section__("dctest_commands"))) = &(definition)
 
 /* The linker marks the ends of that section, if any command was registered. */
 extern const struct command *const __start_dctest_commands[] __attribute__((__weak__));

@@ -7,16 +7,14 @@
 #include "util/error.h"
 #include "util/units.h"
 
-#define BUILTIN_PORTS_NAME	"builtin"
-#define MAX_CPUS		8192	/* the kernel's largest NR_CPUS */
+#define BUILTIN_PORTS_NAME "builtin"
+#define MAX_CPUS 8192 /* the kernel's largest NR_CPUS */
 
-const char *const engine_names[] = {
-	[ENGINE_AUTO] = "auto",
-	[ENGINE_KMOD] = "kmod",
-	[ENGINE_XDP] = "xdp",
-	[ENGINE_PACKET] = "packet",
-	NULL
-};
+const char *const engine_names[] = { [ENGINE_AUTO] = "auto",
+				     [ENGINE_KMOD] = "kmod",
+				     [ENGINE_XDP] = "xdp",
+				     [ENGINE_PACKET] = "packet",
+				     NULL };
 
 static int parse_label(const struct option_spec *spec, const char *text, void *value)
 {
@@ -91,52 +89,83 @@ static const struct option_type option_cpus = {
 
 static const struct option_spec output_specs[] = {
 	{
-		.name = "json", .type = &option_flag,
+		.name = "json",
+		.type = &option_flag,
 		OPTION_FIELD(struct output_options, json),
 		.help = "Print JSON in place of the table",
-	}, {
-		.name = "output", .letter = 'o', .type = &option_string, .flags = OPTION_REPEATS,
-		OPTION_FIELD(struct output_options, files), .placeholder = "FILE",
+	},
+	{
+		.name = "output",
+		.letter = 'o',
+		.type = &option_string,
+		.flags = OPTION_REPEATS,
+		OPTION_FIELD(struct output_options, files),
+		.placeholder = "FILE",
 		.help = "Also write the result to a .json or .csv file",
-	}, {
-		.name = "expect", .type = &option_string, .flags = OPTION_REPEATS,
-		OPTION_FIELD(struct output_options, expectations), .placeholder = "'KEY OP VALUE'",
+	},
+	{
+		.name = "expect",
+		.type = &option_string,
+		.flags = OPTION_REPEATS,
+		OPTION_FIELD(struct output_options, expectations),
+		.placeholder = "'KEY OP VALUE'",
 		.help = "Exit 1 unless this holds on every row, or on the summary",
-	}, {
-		.name = "label", .type = &option_label, .flags = OPTION_REPEATS,
+	},
+	{
+		.name = "label",
+		.type = &option_label,
+		.flags = OPTION_REPEATS,
 		OPTION_FIELD(struct output_options, labels),
 		.help = "Record this in the result, such as the device's model",
 	},
 	{}
 };
 
-const struct option_group output_group =
-	OPTION_GROUP("Output", struct output_options, output_specs);
+const struct option_group output_group = OPTION_GROUP("Output", struct output_options,
+						      output_specs);
 
 static const struct option_spec port_specs[] = {
 	{
-		.name = "ports", .type = &option_string, .flags = OPTION_COMMAS,
-		OPTION_FIELD(struct port_options, ports), .placeholder = "PORT",
+		.name = "ports",
+		.type = &option_string,
+		.flags = OPTION_COMMAS,
+		OPTION_FIELD(struct port_options, ports),
+		.placeholder = "PORT",
 		.variable = "DCTEST_PORTS",
 		.help = "Test ports, each IFACE or NETNS/IFACE; 'builtin' is the built-in switch",
-	}, {
-		.name = "to", .type = &option_string, .flags = OPTION_COMMAS,
-		OPTION_FIELD(struct port_options, to), .placeholder = "PORT",
+	},
+	{
+		.name = "to",
+		.type = &option_string,
+		.flags = OPTION_COMMAS,
+		OPTION_FIELD(struct port_options, to),
+		.placeholder = "PORT",
 		.help = "The other side of a partial mesh",
-	}, {
-		.name = "speed", .type = &option_speed, .flags = OPTION_COMMAS,
+	},
+	{
+		.name = "speed",
+		.type = &option_speed,
+		.flags = OPTION_COMMAS,
 		OPTION_FIELD(struct port_options, speeds_bps),
 		.help = "Line rate, such as 100G: one for all ports or one for each",
-	}, {
-		.name = "engine", .type = &option_choice, .choices = engine_names,
-		OPTION_FIELD(struct port_options, engine), .initial = "auto",
+	},
+	{
+		.name = "engine",
+		.type = &option_choice,
+		.choices = engine_names,
+		OPTION_FIELD(struct port_options, engine),
+		.initial = "auto",
 		.help = "What sends and receives the frames",
-	}, {
-		.name = "cpus", .type = &option_cpus,
+	},
+	{
+		.name = "cpus",
+		.type = &option_cpus,
 		OPTION_FIELD(struct port_options, cpus),
 		.help = "Cores for the engine, such as 2,4-7",
-	}, {
-		.name = "force", .type = &option_flag,
+	},
+	{
+		.name = "force",
+		.type = &option_flag,
 		OPTION_FIELD(struct port_options, force),
 		.help = "Send even on a port that carries the default route or this SSH connection",
 	},

@@ -11,10 +11,10 @@ struct label {
 };
 
 struct output_options {
-	bool json;
 	OPTION_LIST(const char *) files;
 	OPTION_LIST(const char *) expectations;
 	OPTION_LIST(struct label) labels;
+	bool json;
 };
 
 enum engine_choice {
@@ -25,14 +25,14 @@ enum engine_choice {
 };
 
 struct cpu_list {
-	unsigned int *items;	/* in the order given, without repeats */
+	unsigned int *items; /* in the order given, without repeats */
 	size_t count;
 };
 
 struct port_options {
-	OPTION_LIST(const char *) ports;	/* from --ports or DCTEST_PORTS */
+	OPTION_LIST(const char *) ports; /* from --ports or DCTEST_PORTS */
 	OPTION_LIST(const char *) to;
-	OPTION_LIST(uint64_t) speeds_bps;	/* see port_options_speed() */
+	OPTION_LIST(uint64_t) speeds_bps; /* see port_options_speed() */
 	enum engine_choice engine;
 	struct cpu_list cpus;
 	bool force;

@@ -6,21 +6,21 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define LINE_WIDTH	80
-#define COMMAND_INDENT	24
-#define OPTION_INDENT	28
+#define LINE_WIDTH 80
+#define COMMAND_INDENT 24
+#define OPTION_INDENT 28
 
 static const char *const group_titles[] = {
-	[GROUP_BASICS]		= "Basics",
-	[GROUP_RFC2544]		= "RFC 2544: network devices",
-	[GROUP_RFC2889]		= "RFC 2889: LAN switches",
-	[GROUP_RFC3918]		= "RFC 3918: multicast",
-	[GROUP_RFC8239]		= "RFC 8239: data centers",
-	[GROUP_DCB]		= "Data center bridging",
-	[GROUP_FUNCTION]	= "Function",
-	[GROUP_APPLICATION]	= "Layers 4 to 7",
-	[GROUP_LABS]		= "Virtual labs",
-	[GROUP_AUTOMATION]	= "Automation",
+	[GROUP_BASICS] = "Basics",
+	[GROUP_RFC2544] = "RFC 2544: network devices",
+	[GROUP_RFC2889] = "RFC 2889: LAN switches",
+	[GROUP_RFC3918] = "RFC 3918: multicast",
+	[GROUP_RFC8239] = "RFC 8239: data centers",
+	[GROUP_DCB] = "Data center bridging",
+	[GROUP_FUNCTION] = "Function",
+	[GROUP_APPLICATION] = "Layers 4 to 7",
+	[GROUP_LABS] = "Virtual labs",
+	[GROUP_AUTOMATION] = "Automation",
 };
 
 static int new_line(FILE *stream, int indent)
@@ -130,8 +130,8 @@ static void print_keys(FILE *stream, const char *title, const struct column *col
 		if (!list.items[i]->sub_rows)
 			text_append(&keys, " ", "%s", list.items[i]->key);
 	if (keys) {
-		fprintf(stream, "\nKeys of %s, for --expect:\n  ", title);
-		print_wrapped(stream, 2, keys);
+		fprintf(stream, "\nKeys of %s, for --expect:", title);
+		print_wrapped(stream, new_line(stream, 2), keys);
 	}
 	free(keys);
 	free(list.items);

@@ -101,7 +101,8 @@ static int slot_parse(struct options *options, struct slot *slot, const char *te
 		const char *item = text_trim(strsep(&rest, ","));
 
 		if (!*item)
-			return fail(EXIT_USAGE, "'%s' has an empty item; write a list as A,B", text);
+			return fail(EXIT_USAGE, "'%s' has an empty item; write a list as A,B",
+				    text);
 		err = slot_parse_value(slot, item);
 	}
 	return err;

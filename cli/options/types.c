@@ -170,8 +170,10 @@ static int parse_rate(const struct option_spec *spec, const char *text, void *va
 	return rate->value > (double)INT64_MAX ? refuse_number(-ERANGE, text, UNIT_FPS) : 0;
 }
 
-#define TYPE(value_type, placeholder_, parse_) \
-	{ .size = sizeof(value_type), .placeholder = (placeholder_), .parse = (parse_) }
+#define TYPE(value_type, placeholder_, parse_)                                               \
+	{                                                                                    \
+		.size = sizeof(value_type), .placeholder = (placeholder_), .parse = (parse_) \
+	}
 
 const struct option_type option_flag = TYPE(bool, NULL, parse_flag);
 const struct option_type option_uint = TYPE(unsigned int, "N", parse_uint);

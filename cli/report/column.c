@@ -16,7 +16,7 @@ void column_list_append(struct column_list *list, const struct column *column)
 {
 	if (column_list_find(list, column->key))
 		return;
-	list->items = xreallocarray(list->items, list->count + 1, sizeof(*list->items));
+	list->items = xreallocarray(list->items, list->count + 1, sizeof(struct column *));
 	list->items[list->count++] = column;
 }
 

@@ -10,12 +10,12 @@
 
 enum column_flags {
 	/* In the table: always, once some row has a value, or once some row has one besides 0. */
-	COLUMN_SHOW		= BIT(0),
-	COLUMN_SHOW_IF_SET	= BIT(1),
-	COLUMN_SHOW_IF_NONZERO	= BIT(2),
+	COLUMN_SHOW = BIT(0),
+	COLUMN_SHOW_IF_SET = BIT(1),
+	COLUMN_SHOW_IF_NONZERO = BIT(2),
 
-	COLUMN_HIGHER_IS_BETTER	= BIT(3),
-	COLUMN_LOWER_IS_BETTER	= BIT(4),
+	COLUMN_HIGHER_IS_BETTER = BIT(3),
+	COLUMN_LOWER_IS_BETTER = BIT(4),
 
 	/*
 	 * What a value is worth in a row whose "limited_by" is "tester":
@@ -23,14 +23,14 @@ enum column_flags {
 	 * GROWS_WITH_LOAD: the intended load would have given this or more (loss, latency).
 	 * NEEDS_LOAD: it says nothing about the intended load (a share, a check's outcome).
 	 */
-	COLUMN_LOWER_BOUND	= BIT(5),
-	COLUMN_GROWS_WITH_LOAD	= BIT(6),
-	COLUMN_NEEDS_LOAD	= BIT(7),
+	COLUMN_LOWER_BOUND = BIT(5),
+	COLUMN_GROWS_WITH_LOAD = BIT(6),
+	COLUMN_NEEDS_LOAD = BIT(7),
 
 	/* Known only to within the row's "clock_error_ns". */
-	COLUMN_CLOCKED		= BIT(8),
+	COLUMN_CLOCKED = BIT(8),
 	/* Holds a list of values. */
-	COLUMN_LIST		= BIT(9),
+	COLUMN_LIST = BIT(9),
 };
 
 /*
@@ -46,10 +46,18 @@ struct column {
 	const struct column *include;
 };
 
-#define COLUMN(key_, heading_, unit_, flags_) \
-	{ .key = (key_), .heading = (heading_), .unit = (unit_), .flags = (flags_) }
-#define COLUMN_SUB_ROWS(key_, columns) { .key = (key_), .sub_rows = (columns) }
-#define COLUMN_INCLUDE(columns) { .include = (columns) }
+#define COLUMN(key_, heading_, unit_, flags_)                                            \
+	{                                                                                \
+		.key = (key_), .heading = (heading_), .unit = (unit_), .flags = (flags_) \
+	}
+#define COLUMN_SUB_ROWS(key_, columns)               \
+	{                                            \
+		.key = (key_), .sub_rows = (columns) \
+	}
+#define COLUMN_INCLUDE(columns)      \
+	{                            \
+		.include = (columns) \
+	}
 
 /* The shape of one test's result. */
 struct layout {

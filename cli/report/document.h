@@ -12,13 +12,13 @@
 struct row {
 	struct json_object *object;
 	struct column_list columns;
-	const struct layout *layout;	/* of a row in "results" */
+	const struct layout *layout; /* of a row in "results" */
 };
 
 struct result {
 	struct json_object *document;
 	const struct layout *layout;
-	const struct layout *section;	/* of the next row */
+	const struct layout *section; /* of the next row */
 	struct row *summary;
 	enum verdict verdict;
 };

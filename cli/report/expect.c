@@ -16,9 +16,9 @@
 #include "util/suggest.h"
 #include "util/text.h"
 
-#define OPERATOR_CHARACTERS	"<>=!"
-#define SUMMARY_SCOPE		"summary"
-#define LOAD_FLAGS		(COLUMN_LOWER_BOUND | COLUMN_GROWS_WITH_LOAD | COLUMN_NEEDS_LOAD)
+#define OPERATOR_CHARACTERS "<>=!"
+#define SUMMARY_SCOPE "summary"
+#define LOAD_FLAGS (COLUMN_LOWER_BOUND | COLUMN_GROWS_WITH_LOAD | COLUMN_NEEDS_LOAD)
 
 /* Where a value lies with respect to the expectation's. */
 enum {
@@ -31,18 +31,18 @@ static const struct {
 	const char *symbol;
 	unsigned int accepted;
 } operators[] = {
-	{ "<", BELOW }, { "<=", BELOW | EQUAL }, { "==", EQUAL }, { "=", EQUAL },
+	{ "<", BELOW }, { "<=", BELOW | EQUAL }, { "==", EQUAL },	  { "=", EQUAL },
 	{ ">", ABOVE }, { ">=", ABOVE | EQUAL }, { "!=", BELOW | ABOVE },
 };
 
 struct expectation {
 	char *text;
 	const struct column *column;
-	const struct layout *section;	/* the one test of a suite that it is about, or NULL */
+	const struct layout *section; /* the one test of a suite that it is about, or NULL */
 	bool on_summary;
 	unsigned int accepted;
 	double number;
-	char *word;			/* in place of the number, where the column has none */
+	char *word; /* in place of the number, where the column has none */
 };
 
 static int find_section(struct expectation *expectation, const struct result *result,
@@ -114,8 +114,8 @@ static int parse_word(struct expectation *expectation, const char *value)
 	size_t length = strlen(value);
 
 	if (expectation->accepted != EQUAL && expectation->accepted != (BELOW | ABOVE))
-		return fail(EXIT_USAGE, "%s is not a number; compare it with == or !=",
-			    column->key);
+		return fail(EXIT_USAGE,
+			    "%s is not a number; compare it with == or !=", column->key);
 	if (column->unit == UNIT_BOOL) {
 		if (strcasecmp(value, "true") && strcasecmp(value, "false"))
 			return fail(EXIT_USAGE, "'%s' is not true or false", value);
@@ -201,8 +201,8 @@ static enum verdict judge_range(const struct expectation *expectation, double lo
 	double number = expectation->number;
 
 	return judge_positions(expectation, (low < number ? BELOW : 0) |
-					    (low <= number && number <= high ? EQUAL : 0) |
-					    (high > number ? ABOVE : 0));
+						    (low <= number && number <= high ? EQUAL : 0) |
+						    (high > number ? ABOVE : 0));
 }
 
 static enum verdict judge_word(const struct expectation *expectation, struct json_object *value)
@@ -271,7 +271,7 @@ static char *explain(const struct result *result, const struct row *row, const c
 struct tally {
 	size_t rows[VERDICT_FAILED + 1];
 	enum verdict worst;
-	char *reason;	/* from the first row with the worst verdict */
+	char *reason; /* from the first row with the worst verdict */
 };
 
 static void tally_row(struct tally *tally, const struct expectation *expectation,

@@ -90,8 +90,7 @@ static int prepare(struct report *report)
 	return err;
 }
 
-int report_open(struct report **report, struct result *result,
-		const struct output_options *options)
+int report_open(struct report **report, struct result *result, const struct output_options *options)
 {
 	struct report *opened = xcalloc(1, sizeof(*opened));
 	int err;
@@ -99,7 +98,7 @@ int report_open(struct report **report, struct result *result,
 	opened->result = result;
 	opened->options = options;
 	opened->expectations = xcalloc(options->expectations.count + 1,
-				       sizeof(*opened->expectations));
+				       sizeof(struct expectation *));
 	opened->outputs = xcalloc(options->files.count, sizeof(*opened->outputs));
 	err = prepare(opened);
 	if (err) {

@@ -15,17 +15,12 @@ static const char *const verdict_names[] = {
 	[VERDICT_FAILED] = "failed",
 };
 
-static const struct column section_columns[] = {
-	COLUMN("test", "Test", UNIT_TEXT, 0),
-	{}
-};
+static const struct column section_columns[] = { COLUMN("test", "Test", UNIT_TEXT, 0), {} };
 
-static const struct column check_columns[] = {
-	COLUMN("expect", "Expectation", UNIT_TEXT, 0),
-	COLUMN("verdict", "Verdict", UNIT_TEXT, 0),
-	COLUMN("reason", "Reason", UNIT_TEXT, 0),
-	{}
-};
+static const struct column check_columns[] = { COLUMN("expect", "Expectation", UNIT_TEXT, 0),
+					       COLUMN("verdict", "Verdict", UNIT_TEXT, 0),
+					       COLUMN("reason", "Reason", UNIT_TEXT, 0),
+					       {} };
 
 static struct json_object *time_now(void)
 {

@@ -91,8 +91,8 @@ static enum value_kind column_kind(const struct column *column)
 	return column->unit == UNIT_BOOL ? VALUE_BOOL : VALUE_NUMBER;
 }
 
-static const struct column *declared(const struct row *row, const char *key, enum value_kind kind,
-				     bool is_list)
+static const struct column *checked_column(const struct row *row, const char *key,
+					   enum value_kind kind, bool is_list)
 {
 	const struct column *column = column_list_find(&row->columns, key);
 
@@ -105,7 +105,7 @@ static const struct column *declared(const struct row *row, const char *key, enu
 
 static void set(struct row *row, const char *key, enum value_kind kind, struct json_object *value)
 {
-	declared(row, key, kind, json_object_is_type(value, json_type_array));
+	checked_column(row, key, kind, json_object_is_type(value, json_type_array));
 	object_put(row->object, key, value);
 }
 
@@ -160,7 +160,7 @@ void row_set_text_list(struct row *row, const char *key, const char *const *text
 
 struct row *row_add_sub_row(struct row *row, const char *key)
 {
-	struct row *sub_row = row_create(declared(row, key, VALUE_ROWS, false)->sub_rows);
+	struct row *sub_row = row_create(checked_column(row, key, VALUE_ROWS, false)->sub_rows);
 
 	if (!row_value(row, key))
 		object_put(row->object, key, must_alloc(json_object_new_array()));

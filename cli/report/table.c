@@ -10,8 +10,8 @@
 #include "util/error.h"
 #include "util/text.h"
 
-#define MAX_NAMED_PORTS	8
-#define SHOW_FLAGS	(COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO)
+#define MAX_NAMED_PORTS 8
+#define SHOW_FLAGS (COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO)
 
 /* Neighbouring rows of one layout, which make one table. */
 struct block {
@@ -116,8 +116,9 @@ static void print_block(const struct block *block, FILE *stream)
 
 	choose_columns(block, &shown);
 	for (size_t i = 0; i < shown.count; i++)
-		must_alloc(scols_table_new_column(table, shown.items[i]->heading, 0,
-						  aligns_left(shown.items[i]) ? 0 : SCOLS_FL_RIGHT));
+		must_alloc(
+			scols_table_new_column(table, shown.items[i]->heading, 0,
+					       aligns_left(shown.items[i]) ? 0 : SCOLS_FL_RIGHT));
 
 	for (size_t index = block->first; index < block->end; index++) {
 		struct libscols_line *line = must_alloc(scols_table_new_line(table, NULL));

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 struct atomic_file {
-	FILE *stream;		/* write here; errors are found at the commit */
+	FILE *stream; /* write here; errors are found at the commit */
 	char *path;
-	char *temporary_path;	/* NULL while the new file has no name */
+	char *temporary_path; /* NULL while the new file has no name */
 };
 
 /* Open before the test starts, so that an unwritable path costs no time. Fails with EXIT_USAGE. */

@@ -7,9 +7,9 @@
 
 enum exit_status {
 	EXIT_OK = 0,
-	EXIT_FAILED = 1,	/* measured, and an expectation or check failed */
-	EXIT_USAGE = 2,		/* bad option or input file, or a refused port */
-	EXIT_UNMEASURED = 3,	/* could not measure, or inconclusive */
+	EXIT_FAILED = 1,     /* measured, and an expectation or check failed */
+	EXIT_USAGE = 2,	     /* bad option or input file, or a refused port */
+	EXIT_UNMEASURED = 3, /* could not measure, or inconclusive */
 	EXIT_INTERRUPTED = 130,
 };
 

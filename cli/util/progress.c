@@ -5,28 +5,20 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/progress.h"
 #include "util/text.h"
 
-#define REDRAW_INTERVAL_NS	(100 * NSEC_PER_MSEC)
-#define LOG_INTERVAL_NS		(5 * NSEC_PER_SEC)
-#define BAR			"################"
-#define BAR_WIDTH		((int)sizeof(BAR) - 1)
-#define ERASE_TO_END		"\033[K"
+#define REDRAW_INTERVAL_NS (100 * NSEC_PER_MSEC)
+#define LOG_INTERVAL_NS (5 * NSEC_PER_SEC)
+#define BAR "################"
+#define BAR_WIDTH ((int)sizeof(BAR) - 1)
+#define ERASE_TO_END "\033[K"
 
 static uint64_t next_update_ns;
 static bool on_screen;
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 /* 0 when standard error is nothing to draw on. */
 static int terminal_width(void)
@@ -70,7 +62,7 @@ static char *describe_position(uint64_t elapsed_ns, uint64_t expected_ns, bool w
 
 void progress_update(uint64_t elapsed_ns, uint64_t expected_ns, const char *fmt, ...)
 {
-	uint64_t now = now_ns();
+	uint64_t now = monotonic_ns();
 	char *line, *status;
 	va_list args;
 	int width;

@@ -7,7 +7,7 @@
 
 struct suggestion {
 	const char *typed;
-	const char *best;	/* NULL while nothing is close */
+	const char *best; /* NULL while nothing is close */
 	size_t distance;
 };
 

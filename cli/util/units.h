@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 enum unit {
-	UNIT_NONE,		/* a plain number, such as an identifier or a ratio */
-	UNIT_COUNT,		/* frames, flows, addresses */
+	UNIT_NONE,  /* a plain number, such as an identifier or a ratio */
+	UNIT_COUNT, /* frames, flows, addresses */
 	UNIT_BYTES,
 	UNIT_PERCENT,
 	UNIT_NS,

@@ -29,17 +29,25 @@ struct scale {
 static const struct scale no_scales[] = { {} };
 
 static const struct scale si_scales[] = {
-	{ "k", 1, 3 }, { "M", 1, 6 }, { "G", 1, 9 }, { "T", 1, 12 }, {}
+	{ "k", 1, 3 }, { "M", 1, 6 }, { "G", 1, 9 }, { "T", 1, 12 }, {},
 };
 
 static const struct scale byte_scales[] = {
-	{ "k", 1, 3 }, { "M", 1, 6 }, { "G", 1, 9 },
-	{ "Ki", 1 << 10, 0 }, { "Mi", 1 << 20, 0 }, { "Gi", 1 << 30, 0 }, {}
+	{ "k", 1, 3 },
+	{ "M", 1, 6 },
+	{ "G", 1, 9 },
+	{ "Ki", 1 << 10, 0 },
+	{ "Mi", 1 << 20, 0 },
+	{ "Gi", 1 << 30, 0 },
+	{},
 };
 
 static const struct scale time_scales[] = {
-	{ "ns", 1, -9 }, { "us", 1, -6 }, { "\xc2\xb5s", 1, -6 }, { "\xce\xbcs", 1, -6 },
-	{ "ms", 1, -3 }, { "s", 1, 0 }, { "m", 6, 1 }, { "min", 6, 1 }, { "h", 36, 2 }, {}
+	{ "ns", 1, -9 },	{ "us", 1, -6 },
+	{ "\xc2\xb5s", 1, -6 }, { "\xce\xbcs", 1, -6 },
+	{ "ms", 1, -3 },	{ "s", 1, 0 },
+	{ "m", 6, 1 },		{ "min", 6, 1 },
+	{ "h", 36, 2 },		{},
 };
 
 /* A suffix is a scale, a symbol, both or neither. */
@@ -48,18 +56,19 @@ static const struct syntax {
 	const struct scale *scales;
 	const char *symbols[5];
 } syntaxes[] = {
-	[UNIT_NONE]	  = { "a number", si_scales, {} },
-	[UNIT_COUNT]	  = { "a number such as 64, 10k or 1M", si_scales, {} },
-	[UNIT_BYTES]	  = { "a size such as 1518, 9kB or 4KiB", byte_scales, { "B" } },
-	[UNIT_PERCENT]	  = { "a percentage such as 99.5%", no_scales, { "%" } },
-	[UNIT_NS]	  = { "a time such as 10s, 1.5ms or 200us", time_scales, {} },
-	[UNIT_SECONDS]	  = { "a time such as 10s, 1.5ms or 200us", time_scales, {} },
-	[UNIT_FPS]	  = { "a frame rate such as 2Mpps", si_scales, { "pps", "fps" } },
-	[UNIT_BPS]	  = { "a bit rate such as 100G or 2.5Gbps", si_scales,
-			      { "bps", "bit", "bit/s", "b/s" } },
+	[UNIT_NONE] = { "a number", si_scales, {} },
+	[UNIT_COUNT] = { "a number such as 64, 10k or 1M", si_scales, {} },
+	[UNIT_BYTES] = { "a size such as 1518, 9kB or 4KiB", byte_scales, { "B" } },
+	[UNIT_PERCENT] = { "a percentage such as 99.5%", no_scales, { "%" } },
+	[UNIT_NS] = { "a time such as 10s, 1.5ms or 200us", time_scales, {} },
+	[UNIT_SECONDS] = { "a time such as 10s, 1.5ms or 200us", time_scales, {} },
+	[UNIT_FPS] = { "a frame rate such as 2Mpps", si_scales, { "pps", "fps" } },
+	[UNIT_BPS] = { "a bit rate such as 100G or 2.5Gbps",
+		       si_scales,
+		       { "bps", "bit", "bit/s", "b/s" } },
 	[UNIT_PER_SECOND] = { "a rate such as 500 or 10k/s", si_scales, { "/s" } },
-	[UNIT_TEXT]	  = { "text", no_scales, {} },
-	[UNIT_BOOL]	  = { "true or false", no_scales, {} },
+	[UNIT_TEXT] = { "text", no_scales, {} },
+	[UNIT_BOOL] = { "true or false", no_scales, {} },
 };
 
 const char *unit_describe(enum unit unit)
@@ -164,8 +173,9 @@ static int read_quantity(const char *text, enum unit unit, struct decimal *numbe
 	*number = (struct decimal){ .factor = 1 };
 	if (may_be_hex && !strncasecmp(text, "0x", 2))
 		return read_hexadecimal(text + 2, number);
-	return read_digits(&text, number) ?: read_exponent(&text, number) ?:
-	       read_suffix(text, unit, number);
+	return read_digits(&text, number)	    ?:
+		       read_exponent(&text, number) ?:
+						      read_suffix(text, unit, number);
 }
 
 int parse_whole(const char *text, enum unit unit, uint64_t *value)
