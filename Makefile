@@ -35,12 +35,13 @@ all: $(BUILD)/dctest $(BUILD)/libdctest.a $(BUILD)/libdctest.so $(if $(wildcard 
 
 $(BUILD)/lib/%.o: EXTRA_CFLAGS = -Ilib -fPIC -fno-semantic-interposition
 $(BUILD)/cli/%.o: EXTRA_CFLAGS = -Icli
-$(BUILD)/selftests/%.o: EXTRA_CFLAGS = $(TEST_CFLAGS) -Wno-sign-compare -Wno-shadow
+$(BUILD)/selftests/%.o: EXTRA_CFLAGS = $(TEST_CFLAGS) -Wno-sign-compare -Wno-shadow \
+	-Wno-missing-prototypes -Wno-missing-field-initializers
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
-	@$(CC) $(BASE_CFLAGS) $(EXTRA_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(BASE_CFLAGS) $(WARNINGS) $(EXTRA_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 define link
 	@echo "  LD      $@"
