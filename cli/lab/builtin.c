@@ -10,7 +10,7 @@
 #include "util/error.h"
 
 #define BRIDGE_NAME "switch"
-#define TAGS_BYTES 8
+#define TAGS_BYTES  8
 
 /* Set before any link exists, so that none ever says anything of its own. */
 static const struct sysctl silence[] = {

@@ -9,13 +9,13 @@
 #include <stdint.h>
 
 /* Slow enough that a full mesh of 64-byte frames, 59,524 a second, suits an emulated guest. */
-#define BUILTIN_PORTS 4
-#define BUILTIN_SPEED_BPS 10000000ULL /* nominal: what percentages refer to */
-#define BUILTIN_SHAPED_BPS 8000000ULL /* on the wire, preamble and gap included */
+#define BUILTIN_PORTS	     4
+#define BUILTIN_SPEED_BPS    10000000ULL /* nominal: what percentages refer to */
+#define BUILTIN_SHAPED_BPS   8000000ULL	 /* on the wire, preamble and gap included */
 #define BUILTIN_BUFFER_BYTES 12288
-#define BUILTIN_BURST_BYTES 4096
-#define BUILTIN_MTU 1500
-#define BUILTIN_MAX_PORTS 1023 /* a Linux bridge's limit */
+#define BUILTIN_BURST_BYTES  4096
+#define BUILTIN_MTU	     1500
+#define BUILTIN_MAX_PORTS    1023 /* a Linux bridge's limit */
 
 struct builtin_config {
 	unsigned int port_count;

@@ -16,7 +16,7 @@
 #include "util/clock.h"
 #include "util/error.h"
 
-#define READY_POLL_US 1000
+#define READY_POLL_US	 1000
 #define READY_TIMEOUT_NS (10 * NSEC_PER_SEC)
 
 /* Turn a libnl result into a failure. @module is what a kernel that refuses would lack. */

@@ -8,7 +8,7 @@
 #include "util/units.h"
 
 #define BUILTIN_PORTS_NAME "builtin"
-#define MAX_CPUS 8192 /* the kernel's largest NR_CPUS */
+#define MAX_CPUS	   8192 /* the kernel's largest NR_CPUS */
 
 const char *const engine_names[] = { [ENGINE_AUTO] = "auto",
 				     [ENGINE_KMOD] = "kmod",

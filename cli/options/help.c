@@ -6,9 +6,9 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define LINE_WIDTH 80
+#define LINE_WIDTH     80
 #define COMMAND_INDENT 24
-#define OPTION_INDENT 28
+#define OPTION_INDENT  28
 
 static const char *const group_titles[] = {
 	[GROUP_BASICS] = "Basics",
@@ -78,8 +78,8 @@ void help_print_overview(FILE *stream)
 
 static char *option_term(const struct option_spec *spec)
 {
-	char *term = spec->letter ? xasprintf("-%c, --%s", spec->letter, spec->name) :
-				    xasprintf("--%s", spec->name);
+	char *term = spec->letter ? xasprintf("-%c, --%s", spec->letter, spec->name)
+				  : xasprintf("--%s", spec->name);
 
 	if (spec->choices && !spec->placeholder) {
 		for (size_t i = 0; spec->choices[i]; i++)

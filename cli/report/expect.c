@@ -17,8 +17,8 @@
 #include "util/text.h"
 
 #define OPERATOR_CHARACTERS "<>=!"
-#define SUMMARY_SCOPE "summary"
-#define LOAD_FLAGS (COLUMN_LOWER_BOUND | COLUMN_GROWS_WITH_LOAD | COLUMN_NEEDS_LOAD)
+#define SUMMARY_SCOPE	    "summary"
+#define LOAD_FLAGS	    (COLUMN_LOWER_BOUND | COLUMN_GROWS_WITH_LOAD | COLUMN_NEEDS_LOAD)
 
 /* Where a value lies with respect to the expectation's. */
 enum {
@@ -230,8 +230,8 @@ static enum verdict judge_row(const struct expectation *expectation, const struc
 	bool fell_short = column->flags & LOAD_FLAGS && row_is_tester_limited(row);
 	double value = row_get_number(row, column->key), error = clock_error(row, column);
 
-	*doubt = fell_short ? "at a load that the tester did not reach" :
-			      "within the clock's error of the limit";
+	*doubt = fell_short ? "at a load that the tester did not reach"
+			    : "within the clock's error of the limit";
 	if (!row_value(row, column->key))
 		return VERDICT_INCONCLUSIVE;
 	if (fell_short && (column->flags & COLUMN_NEEDS_LOAD || expectation->word))

@@ -11,7 +11,7 @@
 #include "util/text.h"
 
 #define MAX_NAMED_PORTS 8
-#define SHOW_FLAGS (COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO)
+#define SHOW_FLAGS	(COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO)
 
 /* Neighbouring rows of one layout, which make one table. */
 struct block {

@@ -18,7 +18,7 @@
 #ifndef NSEC_PER_SEC
 #define NSEC_PER_USEC 1000ULL
 #define NSEC_PER_MSEC 1000000ULL
-#define NSEC_PER_SEC 1000000000ULL
+#define NSEC_PER_SEC  1000000000ULL
 #endif
 
 /* A NULL-terminated list of strings, for initializers. */

@@ -12,10 +12,10 @@
 #include "util/text.h"
 
 #define REDRAW_INTERVAL_NS (100 * NSEC_PER_MSEC)
-#define LOG_INTERVAL_NS (5 * NSEC_PER_SEC)
-#define BAR "################"
-#define BAR_WIDTH ((int)sizeof(BAR) - 1)
-#define ERASE_TO_END "\033[K"
+#define LOG_INTERVAL_NS	   (5 * NSEC_PER_SEC)
+#define BAR		   "################"
+#define BAR_WIDTH	   ((int)sizeof(BAR) - 1)
+#define ERASE_TO_END	   "\033[K"
 
 static uint64_t next_update_ns;
 static bool on_screen;

@@ -8,7 +8,7 @@
 #include "util/units.h"
 
 #define LARGEST_EXACT_INTEGER 9007199254740992.0
-#define PLAIN_DIGITS 12
+#define PLAIN_DIGITS	      12
 
 static struct quantity_text with_digits(double value, int digits, const char *suffix)
 {

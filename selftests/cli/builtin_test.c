@@ -18,9 +18,9 @@
 #include "util/clock.h"
 #include "util/error.h"
 
-#define NOBODY 65534
+#define NOBODY	  65534
 #define JUMBO_MTU 9000
-#define WAIT_MS 5000
+#define WAIT_MS	  5000
 
 static ino_t namespace_id(const char *path)
 {

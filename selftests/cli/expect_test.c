@@ -75,10 +75,10 @@ static int judge(struct result *result, const char *text)
 	return ret;
 }
 
-#define PASSES(text) EXPECT_EQ(VERDICT_PASSED, judge(self->result, text))
-#define FAILS(text) EXPECT_EQ(VERDICT_FAILED, judge(self->result, text))
+#define PASSES(text)  EXPECT_EQ(VERDICT_PASSED, judge(self->result, text))
+#define FAILS(text)   EXPECT_EQ(VERDICT_FAILED, judge(self->result, text))
 #define IS_OPEN(text) EXPECT_EQ(VERDICT_INCONCLUSIVE, judge(self->result, text))
-#define IS_BAD(text) EXPECT_EQ(-EINVAL, judge(self->result, text))
+#define IS_BAD(text)  EXPECT_EQ(-EINVAL, judge(self->result, text))
 
 TEST_F(expect, operators_and_units)
 {
