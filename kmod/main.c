@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "buffer.h"
 #include "netlink.h"
 #include "port.h"
 #include "session.h"
@@ -32,6 +33,7 @@ static void __exit dctest_exit(void)
 	dctest_netlink_uninit();
 	dctest_sessions_uninit();
 	dctest_ports_uninit();
+	dctest_buffers_free();
 }
 
 module_init(dctest_init);

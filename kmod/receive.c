@@ -11,23 +11,24 @@
 #include <linux/bit_spinlock.h>
 #include <linux/if_vlan.h>
 #include <linux/interrupt.h>
-#include <linux/prefetch.h>
 
+#include "buffer.h"
 #include "netlink.h"
 #include "receive.h"
 
 struct arrival {
 	struct dp_arrival dp;
+	struct dct_flow *flow;
 	struct receiver *receiver;
-	struct receiver_cpu *cpu;
 };
 
 /* One CPU's, used with bottom halves off. */
 struct arrivals {
-	struct tasklet_struct tasklet;
-	struct trial *trial;
+	struct arrival *next;
+	const struct arrival *last; /* with which a batch is full */
 	u64 first_ns;
-	u32 count;
+	struct trial *trial;
+	struct tasklet_struct tasklet;
 	struct arrival entries[DCT_BATCH_MAX];
 };
 
@@ -42,48 +43,45 @@ static void flow_unlock(struct dct_flow *flow)
 	__bit_spin_unlock(0, (unsigned long *)&flow->lock);
 }
 
-static struct dct_flow *arrival_flow(const struct arrival *arrival)
+/* Counts the arrivals of one flow that follow one another, and returns the one after them. */
+static const struct arrival *arrivals_count(struct arrivals *arrivals, const struct arrival *arrival,
+					    u64 now_ns, u64 last_ns)
 {
-	return &arrival->receiver->flows[arrival->dp.slot];
-}
-
-static __always_inline void arrival_count(const struct arrival *arrival, struct trial *trial,
-					  u64 now_ns)
-{
-	const struct dct_params *params = trial->program.params;
 	struct receiver *receiver = arrival->receiver;
+	struct receiver_cpu *cpu = this_cpu_ptr(receiver->cpus);
+	const struct dct_params *params = &receiver->params;
+	u64 start_ns = READ_ONCE(arrivals->trial->start_ns);
 	const struct dp_tally tally = {
-		.flow = arrival_flow(arrival),
+		.flow = arrival->flow,
 		.window = receiver->windows + (size_t)arrival->dp.slot * params->window_words,
-		.group = &arrival->cpu->groups[arrival->dp.group],
-		.counts = &arrival->cpu->counts,
+		.group = &cpu->groups[arrival->dp.group],
+		.counts = &cpu->counts,
 	};
 
-	dp_receive(params, &arrival->dp, &tally, READ_ONCE(trial->start_ns), now_ns);
-	if (unlikely(params->flags & DCT_LOG_RECEIVED))
-		dctest_trial_log(trial, dp_arrival_event(&arrival->dp, receiver->spec->port, now_ns));
+	if (unlikely(last_ns - arrivals->first_ns > cpu->counts.clock_error_ns))
+		cpu->counts.clock_error_ns = last_ns - arrivals->first_ns;
+
+	flow_lock(tally.flow);
+	do {
+		dp_receive(params, &arrival->dp, &tally, start_ns, now_ns);
+		if (unlikely(params->flags & DCT_LOG_RECEIVED))
+			dctest_trial_log(arrivals->trial,
+					 dp_arrival_event(&arrival->dp, receiver->spec.port, now_ns));
+		now_ns = last_ns;
+	} while (++arrival < arrivals->next && arrival->flow == tally.flow);
+	flow_unlock(tally.flow);
+	return arrival;
 }
 
 static void arrivals_flush(struct arrivals *arrivals)
 {
-	const struct arrival *first = arrivals->entries, *end = first + arrivals->count;
+	const struct arrival *arrival = arrivals->entries;
 	u64 now_ns = arrivals->first_ns;
-	u64 last_ns = arrivals->count > 1 ? ktime_get_ns() : now_ns;
+	u64 last_ns = arrivals->next > arrival + 1 ? ktime_get_ns() : now_ns;
 
-	for (const struct arrival *arrival = first; arrival < end;) {
-		struct dct_receiver_counts *counts = &arrival->cpu->counts;
-		struct dct_flow *flow = arrival_flow(arrival);
-
-		if (unlikely(last_ns - arrivals->first_ns > counts->clock_error_ns))
-			counts->clock_error_ns = last_ns - arrivals->first_ns;
-		flow_lock(flow);
-		do {
-			arrival_count(arrival, arrivals->trial, now_ns);
-			now_ns = last_ns;
-		} while (++arrival < end && arrival_flow(arrival) == flow);
-		flow_unlock(flow);
-	}
-	arrivals->count = 0;
+	for (; arrival < arrivals->next; now_ns = last_ns)
+		arrival = arrivals_count(arrivals, arrival, now_ns, last_ns);
+	arrivals->next = arrivals->entries;
 }
 
 static void arrivals_poll_ended(struct tasklet_struct *tasklet)
@@ -91,50 +89,71 @@ static void arrivals_poll_ended(struct tasklet_struct *tasklet)
 	arrivals_flush(container_of(tasklet, struct arrivals, tasklet));
 }
 
-static void arrivals_add(struct arrivals *arrivals, const struct dct_params *params)
+/* For the first arrival of a batch, and for one that has to be its last. */
+static noinline void arrivals_turn(struct arrivals *arrivals, bool last)
 {
-	struct dct_flow *flow = arrival_flow(&arrivals->entries[arrivals->count]);
-
-	prefetchw(flow);
-	prefetchw(&flow->lock);
-	if (!arrivals->count++)
+	if (arrivals->next == arrivals->entries + 1)
 		arrivals->first_ns = ktime_get_ns();
-
-	/* With another task waiting, the tasklet would run only after it. */
-	if (arrivals->count == DCT_BATCH_MAX || params->flags & DCT_CLOCK_PER_FRAME ||
-	    need_resched())
+	if (last)
 		arrivals_flush(arrivals);
-	else if (arrivals->count == 1)
+	else
 		tasklet_schedule(&arrivals->tasklet);
 }
 
-static __always_inline DP_PEEK(skb_peek_bytes)
+/* Looks up a recognised frame, which is in the batch's next place, and keeps it if it belongs. */
+static __always_inline void arrivals_add(struct arrivals *arrivals, struct arrival *arrival,
+					 struct receiver *receiver, const struct sk_buff *skb)
+{
+	u32 block = dp_block_of(&arrival->dp);
+	struct dct_flow *flow;
+	bool last;
+
+	if (!dp_expect(block < receiver->spec.blocks.count ? &receiver->blocks[block] : NULL,
+		       &arrival->dp, &this_cpu_ptr(receiver->cpus)->counts))
+		return;
+
+	flow = &receiver->flows[arrival->dp.slot];
+	__builtin_prefetch(flow, 1);
+	__builtin_prefetch(&flow->lock, 1);
+	arrival->dp.length = skb->len + ETH_HLEN + (skb_vlan_tag_present(skb) ? VLAN_HLEN : 0);
+	arrival->flow = flow;
+	arrival->receiver = receiver;
+	arrivals->next = arrival + 1;
+
+	/* With another task waiting, the tasklet would run only after it. */
+	last = arrival >= arrivals->last || need_resched();
+	if (unlikely(last || arrival == arrivals->entries))
+		arrivals_turn(arrivals, last);
+}
+
+static __always_inline DP_PEEK(peek_paged)
 {
 	return skb_header_pointer(frame, offset, length, scratch);
 }
 
-/* Returns false for a frame that is not the trial's. */
-static bool receiver_take(struct receiver *receiver, struct sk_buff *skb)
+/* For a frame in pieces, one with another trailer than the first, and anybody else's. */
+static noinline bool recognise_slowly(struct receiver *receiver, struct sk_buff *skb,
+				      struct dp_arrival *arrival)
 {
-	struct arrivals *arrivals = this_cpu_ptr(receiver->trial->arrivals);
-	const struct dct_params *params = receiver->trial->program.params;
-	struct arrival *arrival = &arrivals->entries[arrivals->count];
-	struct receiver_cpu *cpu = this_cpu_ptr(receiver->cpus);
-	u32 block;
+	if (dp_recognise(&receiver->params, peek_paged, skb, skb->len, arrival))
+		return true;
+	this_cpu_ptr(receiver->cpus)->counts.other_frames++;
+	return false;
+}
 
-	if (unlikely(!dp_recognise(params, skb_peek_bytes, skb, skb->len, &arrival->dp))) {
-		cpu->counts.other_frames++;
+/* Returns false for a frame that is not the trial's. */
+static __always_inline bool receiver_take(struct receiver *receiver, struct sk_buff *skb)
+{
+	struct arrivals *arrivals = this_cpu_ptr(receiver->arrivals);
+	const struct dct_params *params = &receiver->params;
+	struct arrival *arrival = arrivals->next;
+
+	if (unlikely(skb_is_nonlinear(skb) ||
+		     !dp_signed_at(params, dp_peek_in_place, skb->data, skb->len,
+				   params->trailers[0], &arrival->dp)) &&
+	    !recognise_slowly(receiver, skb, &arrival->dp))
 		return false;
-	}
-
-	block = dp_block_of(&arrival->dp);
-	if (dp_expect(block < receiver->spec->blocks.count ? &receiver->blocks[block] : NULL,
-		      &arrival->dp, &cpu->counts)) {
-		arrival->dp.length = skb->len + ETH_HLEN + (skb_vlan_tag_present(skb) ? VLAN_HLEN : 0);
-		arrival->receiver = receiver;
-		arrival->cpu = cpu;
-		arrivals_add(arrivals, params);
-	}
+	arrivals_add(arrivals, arrival, receiver, skb);
 	return true;
 }
 
@@ -145,19 +164,19 @@ rx_handler_result_t dctest_receive(struct sk_buff **pskb)
 	struct receiver *receiver = rcu_dereference(port->receiver);
 
 	if (likely(receiver && receiver_take(receiver, skb))) {
-		napi_consume_skb(skb, 1);
+		dctest_buffer_put(skb);
 		return RX_HANDLER_CONSUMED;
 	}
-	dctest_netlink_frame(port, skb);
+	dctest_netlink_frame(rcu_dereference(skb->dev->rx_handler_data), skb);
 	return RX_HANDLER_PASS;
 }
 
 static int receiver_allocate(struct receiver *receiver)
 {
-	const struct dct_receiver *spec = receiver->spec;
-	size_t words = (size_t)spec->slots * receiver->trial->program.params->window_words;
-	const struct device *parent = receiver->port->dev->dev.parent;
-	int node = parent ? dev_to_node((struct device *)parent) : NUMA_NO_NODE;
+	const struct dct_receiver *spec = &receiver->spec;
+	size_t words = (size_t)spec->slots * receiver->params.window_words;
+	struct device *parent = receiver->port->dev->dev.parent;
+	int node = parent ? dev_to_node(parent) : NUMA_NO_NODE;
 	int cpu;
 
 	receiver->flows = kvzalloc_node(spec->slots * sizeof(*receiver->flows), GFP_TRIAL, node);
@@ -199,9 +218,10 @@ static int receiver_create(struct trial *trial, u32 index, struct netlink_ext_ac
 	receiver = kzalloc(sizeof(*receiver), GFP_KERNEL_ACCOUNT);
 	if (!receiver)
 		return -ENOMEM;
-	receiver->trial = trial;
+	receiver->params = *trial->program.params;
+	receiver->spec = *spec;
+	receiver->arrivals = trial->arrivals;
 	receiver->port = port;
-	receiver->spec = spec;
 	receiver->blocks = &trial->program.blocks[spec->blocks.first];
 	trial->receivers[index] = receiver;
 	return receiver_allocate(receiver);
@@ -210,6 +230,7 @@ static int receiver_create(struct trial *trial, u32 index, struct netlink_ext_ac
 int dctest_receivers_create(struct trial *trial, struct netlink_ext_ack *extack)
 {
 	u32 count = trial->program.lengths[DCT_TABLE_RECEIVERS];
+	u32 batch = trial->program.params->flags & DCT_CLOCK_PER_FRAME ? 1 : DCT_BATCH_MAX;
 	int cpu, err = 0;
 
 	trial->receivers = kcalloc(count, sizeof(struct receiver *), GFP_KERNEL_ACCOUNT);
@@ -221,6 +242,8 @@ int dctest_receivers_create(struct trial *trial, struct netlink_ext_ack *extack)
 		struct arrivals *arrivals = per_cpu_ptr(trial->arrivals, cpu);
 
 		arrivals->trial = trial;
+		arrivals->next = arrivals->entries;
+		arrivals->last = &arrivals->entries[batch - 1];
 		tasklet_setup(&arrivals->tasklet, arrivals_poll_ended);
 	}
 	for (u32 i = 0; !err && i < count; i++)

@@ -9,14 +9,16 @@ struct receiver_cpu {
 	struct dct_group *groups;
 };
 
+/* It has copies of what it needs from the trial: each pointer followed delays every frame. */
 struct receiver {
-	struct trial *trial;
-	struct port *port;
-	const struct dct_receiver *spec;
+	struct dct_params params;
+	struct dct_receiver spec;
+	struct arrivals __percpu *arrivals;
+	struct receiver_cpu __percpu *cpus;
 	const struct dct_block *blocks;
 	struct dct_flow *flows;
 	u64 *windows;
-	struct receiver_cpu __percpu *cpus;
+	struct port *port;
 };
 
 /* The hook in the receive path of an analysed port. */

@@ -5,6 +5,7 @@
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 
+#include "buffer.h"
 #include "netlink.h"
 #include "send.h"
 
@@ -38,29 +39,41 @@ static struct netdev_queue *lane_queue(const struct lane *lane, u16 *index)
 	return netdev_get_tx_queue(dev, queue);
 }
 
-/* Sets all that the stack would have, since drivers rely on it. */
-static struct sk_buff *lane_build(struct lane *lane, const struct dp_frame *frame, u16 queue,
-				  u64 now_ns)
+/*
+ * Sets all that the stack would have, since drivers rely on it. Returns how many were built. It is
+ * not inlined, so that the loop has the registers to itself.
+ */
+static noinline u32 lane_build(struct lane *lane, struct sk_buff **skbs, u32 count, u16 queue,
+			       u64 now_ns)
 {
+	const u32 headroom = lane->headroom, priority = lane->dp.spec->priority;
+	const struct dp_pending *pending = lane->dp.pending;
 	struct net_device *dev = lane->port->dev;
-	u32 headroom = dev->needed_headroom, length = frame->size->length;
-	struct sk_buff *skb;
-	u8 *bytes;
 
-	skb = napi_alloc_skb(&lane->napi, headroom + length + DP_COPY_SLACK + dev->needed_tailroom);
-	if (unlikely(!skb))
-		return NULL;
-	skb_reserve(skb, headroom);
-	bytes = __skb_put(skb, length);
-	dp_frame_write(lane->dp.program, frame, bytes, now_ns);
+	for (u32 built = 0; built < count; built++, pending++) {
+		const struct dct_stream *stream = &pending->frame.template->spec;
+		struct sk_buff *skb = dctest_buffer_get(lane->buffer_size);
+		u32 length = pending->frame.size->length;
+		u8 *bytes;
 
-	skb->protocol = ((struct ethhdr *)bytes)->h_proto;
-	skb->priority = lane->dp.spec->priority;
-	skb_set_queue_mapping(skb, queue);
-	skb_reset_mac_header(skb);
-	skb_set_network_header(skb, frame->stream->network_offset);
-	skb_set_transport_header(skb, frame->stream->transport_offset);
-	return skb;
+		if (unlikely(!skb))
+			return built;
+		skbs[built] = skb;
+		bytes = skb->head + headroom;
+		skb->data = bytes;
+		skb->len = length;
+		skb->tail = headroom + length;
+		skb->dev = dev;
+		skb->priority = priority;
+		skb->queue_mapping = queue;
+		skb->mac_header = headroom;
+		skb->network_header = headroom + stream->network_offset;
+		skb->transport_header = headroom + stream->transport_offset;
+
+		dp_frame_write(lane->dp.program, &pending->frame, bytes, now_ns);
+		skb->protocol = ((struct ethhdr *)bytes)->h_proto;
+	}
+	return count;
 }
 
 /* Returns how many of @skbs the driver took. */
@@ -103,11 +116,7 @@ static u32 lane_offer(struct lane *lane, struct sk_buff **skbs, u32 count, u64 n
 		return 0;
 
 	/* All are built first: a driver that was promised more frames must get them. */
-	for (built = 0; built < count; built++) {
-		skbs[built] = lane_build(lane, &lane->dp.pending[built].frame, index, now_ns);
-		if (unlikely(!skbs[built]))
-			break;
-	}
+	built = lane_build(lane, skbs, count, index, now_ns);
 	taken = lane_transmit(lane, queue, skbs, built);
 
 	/* The rest are written again, with the time at which they really leave. */
@@ -241,22 +250,29 @@ static struct sender *sender_on(struct trial *trial, u32 cpu)
 	return sender;
 }
 
-static int lane_check(const struct dp_program *program, const struct dct_lane *spec,
-		      const struct net_device *dev, struct netlink_ext_ack *extack)
+static u32 longest_frame(const struct dp_program *program, const struct dct_lane *spec)
+{
+	u32 longest = 0;
+
+	for (u32 i = 0; i < spec->streams.count; i++) {
+		const struct dct_range *sizes = &program->streams[spec->streams.first + i].sizes;
+
+		for (u32 j = 0; j < sizes->count; j++)
+			longest = max_t(u32, longest, program->sizes[sizes->first + j].length);
+	}
+	return longest;
+}
+
+static int lane_check(const struct dct_lane *spec, u32 longest, const struct net_device *dev,
+		      struct netlink_ext_ack *extack)
 {
 	if (spec->cpu >= nr_cpu_ids || !cpu_online(spec->cpu)) {
 		NL_SET_ERR_MSG(extack, "a lane's CPU is not online");
 		return -EINVAL;
 	}
-	for (u32 i = 0; i < spec->streams.count; i++) {
-		const struct dct_range *sizes = &program->streams[spec->streams.first + i].sizes;
-
-		for (u32 j = 0; j < sizes->count; j++) {
-			if (program->sizes[sizes->first + j].length > dev->mtu + VLAN_ETH_HLEN) {
-				NL_SET_ERR_MSG(extack, "a frame is longer than the MTU allows");
-				return -EMSGSIZE;
-			}
-		}
+	if (longest > dev->mtu + VLAN_ETH_HLEN) {
+		NL_SET_ERR_MSG(extack, "a frame is longer than the MTU allows");
+		return -EMSGSIZE;
 	}
 	return 0;
 }
@@ -265,13 +281,14 @@ static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *e
 {
 	const struct dct_lane *spec = &trial->program.lanes[index];
 	struct port *port = trial->session->ports[spec->port];
+	u32 longest = longest_frame(&trial->program, spec);
 	struct sender *sender;
 	struct lane *lane;
 	int err;
 
 	if (!port)
 		return 0;
-	err = lane_check(&trial->program, spec, port->dev, extack);
+	err = lane_check(spec, longest, port->dev, extack);
 	if (err)
 		return err;
 	sender = sender_on(trial, spec->cpu);
@@ -284,7 +301,10 @@ static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *e
 		return -ENOMEM;
 	lane->trial = trial;
 	lane->port = port;
-	lane->napi.dev = port->dev;
+	lane->headroom = SKB_DATA_ALIGN(NET_SKB_PAD + port->dev->needed_headroom);
+	lane->buffer_size =
+		SKB_DATA_ALIGN(lane->headroom + longest + DP_COPY_SLACK + port->dev->needed_tailroom) +
+		SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	dp_lane_init(&lane->dp, &trial->program, spec);
 	list_add_tail(&lane->node, &sender->lanes);
 	trial->lanes[index] = lane;

@@ -10,7 +10,8 @@ struct lane {
 	struct list_head node; /* among its sender's */
 	struct trial *trial;
 	struct port *port;
-	struct napi_struct napi; /* never scheduled: it names the device to napi_alloc_skb() */
+	u32 headroom;
+	u32 buffer_size; /* the same for all its frames, so that any can be used again */
 	struct dp_lane dp; /* last, since its arrays follow it */
 };
 

@@ -25,8 +25,10 @@
 #define DP_ETHERNET_SIZE 14
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define dp_network16(value) __builtin_bswap16(value)
 #define dp_network64(value) __builtin_bswap64(value)
 #else
+#define dp_network16(value) (value)
 #define dp_network64(value) (value)
 #endif
 
@@ -46,8 +48,8 @@ static __always_inline void dp_store64(__u8 *bytes, __u64 value)
 
 static __always_inline void dp_store16(__u8 *bytes, __u16 value)
 {
-	bytes[0] = value >> 8;
-	bytes[1] = value;
+	value = dp_network16(value);
+	__builtin_memcpy(bytes, &value, sizeof(value));
 }
 
 static __always_inline __u64 dp_max(__u64 a, __u64 b)

@@ -7,14 +7,35 @@
 #include <datapath/program.h>
 #include <datapath/signature.h>
 
+/* A stream with its references looked up: each index followed would delay every frame. */
+struct dp_template {
+	const __u8 *header;
+	const __u8 *trailer;
+	const struct dct_field *fields;
+	const struct dct_checksum *checksums;
+	__u64 key;
+	struct dct_stream spec;
+};
+
 /* All that tells one frame from another, but for its time: it can be written again later. */
 struct dp_frame {
-	const struct dct_stream *stream;
+	const struct dp_template *template;
 	const struct dct_size *size;
 	__u64 index; /* among the stream's frames */
 	__u32 flow; /* among the stream's flows */
 	__u32 sequence;
 };
+
+static inline void dp_template_init(struct dp_template *template, const struct dp_program *program,
+				    const struct dct_stream *spec)
+{
+	template->header = program->bytes + spec->header.first;
+	template->trailer = program->bytes + spec->trailer.first;
+	template->fields = program->fields + spec->fields.first;
+	template->checksums = program->checksums + spec->checksums.first;
+	template->key = program->params->key;
+	template->spec = *spec;
+}
 
 static __always_inline void dp_sums_add(__u64 *sums, __u32 summed_in, __u64 sum)
 {
@@ -22,27 +43,29 @@ static __always_inline void dp_sums_add(__u64 *sums, __u32 summed_in, __u64 sum)
 		sums[__builtin_ctz(summed_in)] += sum;
 }
 
-/* A call to memcpy() costs more than a usual header takes to copy. */
-static __always_inline void dp_copy_words(__u8 *to, const __u8 *from, __u32 length)
+/* A call to memcpy() costs more than a usual header takes to copy. @length is not 0. */
+static __always_inline void dp_copy_short(__u8 *to, const __u8 *from, __u32 length)
 {
-	for (__u32 offset = 0; offset < length; offset += 8) {
-		__u64 word;
+	const __u8 *end = from + length;
 
-		__builtin_memcpy(&word, from + offset, sizeof(word));
-		asm("" : "+r"(word));
-		__builtin_memcpy(to + offset, &word, sizeof(word));
-	}
+	do {
+		__builtin_memcpy(to, from, DP_COPY_SLACK);
+		to += DP_COPY_SLACK;
+		from += DP_COPY_SLACK;
+		/* Or the compiler would make the call after all. */
+		asm("" : "+r"(from));
+	} while (from < end);
 }
 
 static __always_inline void dp_frame_vary(const struct dp_program *program,
 					  const struct dp_frame *frame, __u8 *bytes, __u64 *sums)
 {
-	const struct dct_stream *stream = frame->stream;
+	const struct dp_template *template = frame->template;
+	const struct dct_field *field = template->fields;
 
-	for (__u32 i = 0; i < stream->fields.count; i++) {
-		const struct dct_field *field = &program->fields[stream->fields.first + i];
+	for (__u32 left = template->spec.fields.count; left; left--, field++) {
 		__u64 index = field->per_frame ? frame->index :
-						 (__u64)stream->first_flow_index + frame->flow;
+						 (__u64)template->spec.first_flow_index + frame->flow;
 		__u64 value = dp_field_value(field, program->values, index, frame->size->length);
 
 		dp_sums_add(sums, field->summed_in, dp_field_write(field, value, bytes));
@@ -54,22 +77,23 @@ static __always_inline __u64 dp_frame_sign(const struct dp_program *program,
 					   const struct dp_frame *frame, __u8 *bytes, __u32 end,
 					   __u64 now_ns)
 {
-	const struct dct_stream *stream = frame->stream;
-	__u32 payload_length = end - DCT_SIGNATURE_SIZE - stream->header.count;
+	const struct dp_template *template = frame->template;
+	__u32 header_length = template->spec.header.count;
+	__u32 payload_length = end - DCT_SIGNATURE_SIZE - header_length;
 	struct dp_signature signature;
+	__u64 sum;
 
-	if (payload_length > 64)
-		__builtin_memcpy(bytes + stream->header.count, program->payload, payload_length);
-	else
-		dp_copy_words(bytes + stream->header.count, program->payload, payload_length);
-
-	dp_signature_make(&signature, program->params->key, stream->first_flow_id + frame->flow,
+	dp_signature_make(&signature, template->key, template->spec.first_flow_id + frame->flow,
 			  frame->sequence, now_ns, payload_length);
+	if (payload_length > 128)
+		__builtin_memcpy(bytes + header_length, program->payload, payload_length);
+	else if (payload_length)
+		dp_copy_short(bytes + header_length, program->payload, payload_length);
 	dp_signature_write(&signature, bytes + end - DCT_SIGNATURE_SIZE);
 
-	return dp_sum_of(dp_sum_shorten(signature.flow_and_time) +
-				 dp_sum_shorten(signature.sequence_and_check) + payload_length,
-			 end);
+	sum = signature.flow_and_time + signature.sequence_and_check;
+	return (dp_sum_shorten(sum) + (sum < signature.flow_and_time) + payload_length)
+	       << (end & 1) * 8;
 }
 
 /* Writes the CRC at @end, and returns what it adds to a checksum. */
@@ -85,7 +109,7 @@ static __always_inline __u64 dp_frame_crc(const struct dp_program *program,
 
 		crc ^= tables[term->table].entries[bytes[term->offset] & term->mask];
 	}
-	if (frame->stream->flags & DCT_SIGNED) {
+	if (frame->template->spec.flags & DCT_SIGNED) {
 		const __u8 *signature = bytes + end - DCT_SIGNATURE_SIZE;
 
 #pragma GCC unroll 18
@@ -99,14 +123,12 @@ static __always_inline __u64 dp_frame_crc(const struct dp_program *program,
 	return dp_sum_of(crc, end);
 }
 
-static __always_inline void dp_frame_checksum(const struct dp_program *program,
-					      const struct dp_frame *frame, __u8 *bytes,
+static __always_inline void dp_frame_checksum(const struct dp_frame *frame, __u8 *bytes,
 					      __u64 *sums, __u64 end_sum)
 {
-	const struct dct_range *range = &frame->stream->checksums;
+	const struct dct_checksum *checksum = frame->template->checksums;
 
-	for (__u32 i = 0; i < range->count; i++) {
-		const struct dct_checksum *checksum = &program->checksums[range->first + i];
+	for (__u32 i = 0, count = frame->template->spec.checksums.count; i < count; i++, checksum++) {
 		__u16 value = ~dp_sum_fold(frame->size->sums[i] + sums[i] +
 					   (checksum->covers_end ? end_sum : 0));
 
@@ -119,14 +141,16 @@ static __always_inline void dp_frame_checksum(const struct dp_program *program,
 
 /* Writes every byte of the frame, and may scribble on DP_COPY_SLACK more. */
 static __always_inline void dp_frame_write(const struct dp_program *program,
-					   const struct dp_frame *frame, __u8 *bytes, __u64 now_ns)
+					   const struct dp_frame *which, __u8 *bytes, __u64 now_ns)
 {
-	const struct dct_stream *stream = frame->stream;
+	/* A copy is not read again after each byte written. */
+	const struct dp_frame copy = *which, *frame = &copy;
+	const struct dct_stream *stream = &frame->template->spec;
 	__u32 end = frame->size->length - stream->trailer.count;
 	__u64 sums[DCT_CHECKSUMS_MAX] = {};
 	__u64 end_sum = 0;
 
-	dp_copy_words(bytes, program->bytes + stream->header.first, stream->header.count);
+	dp_copy_short(bytes, frame->template->header, stream->header.count);
 	dp_frame_vary(program, frame, bytes, sums);
 
 	if (dp_likely(stream->flags & DCT_SIGNED))
@@ -135,12 +159,11 @@ static __always_inline void dp_frame_write(const struct dp_program *program,
 		__builtin_memset(bytes + stream->header.count, 0, end - stream->header.count);
 
 	if (stream->trailer.count) {
-		dp_copy_words(bytes + end, program->bytes + stream->trailer.first,
-			      stream->trailer.count);
+		dp_copy_short(bytes + end, frame->template->trailer, stream->trailer.count);
 		if (stream->flags & DCT_CRC)
 			end_sum += dp_frame_crc(program, frame, bytes, end);
 	}
-	dp_frame_checksum(program, frame, bytes, sums, end_sum);
+	dp_frame_checksum(frame, bytes, sums, end_sum);
 }
 
 #endif

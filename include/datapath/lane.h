@@ -21,17 +21,22 @@
 
 /* The next frame of a stream. */
 struct dp_cursor {
-	struct dp_frame next;
+	__u32 flow; /* not beside the sequence: one load of both would wait for their stores */
+	__u64 index;
+	__u32 sequence;
+	const struct dct_size *size;
 	const struct dct_size *first_size;
 	const struct dct_size *last_size;
+	struct dp_template template;
 };
 
 struct dp_schedule {
 	struct dp_pacer pacer;
 	const struct dct_schedule *spec;
-	const struct dct_step *steps;
+	const struct dct_step *step;
+	const struct dct_step *first_step;
+	const struct dct_step *last_step;
 	__u64 handed_ns; /* when the queue had taken the latest frame */
-	__u32 step;
 };
 
 struct dp_pending {
@@ -79,14 +84,16 @@ static inline void dp_lane_init(struct dp_lane *lane, const struct dp_program *p
 
 		cursor->first_size = &program->sizes[stream->sizes.first];
 		cursor->last_size = cursor->first_size + stream->sizes.count - 1;
-		cursor->next.stream = stream;
-		cursor->next.size = cursor->first_size;
+		dp_template_init(&cursor->template, program, stream);
+		cursor->size = cursor->first_size;
 	}
 	for (__u32 i = 0; i < spec->schedules.count; i++) {
 		struct dp_schedule *schedule = &lane->schedules[i];
 
 		schedule->spec = &program->schedules[spec->schedules.first + i];
-		schedule->steps = &program->steps[schedule->spec->steps.first];
+		schedule->first_step = &program->steps[schedule->spec->steps.first];
+		schedule->last_step = schedule->first_step + schedule->spec->steps.count - 1;
+		schedule->step = schedule->first_step;
 	}
 }
 
@@ -126,37 +133,43 @@ static inline void dp_lane_start(struct dp_lane *lane, __u64 start_ns)
 	dp_lane_update_due(lane);
 }
 
-static __always_inline void dp_cursor_advance(struct dp_cursor *cursor)
+static __always_inline void dp_cursor_take(struct dp_cursor *cursor, struct dp_frame *frame)
 {
-	struct dp_frame *next = &cursor->next;
+	const struct dct_size *size = cursor->size;
+	__u32 flow = cursor->flow, sequence = cursor->sequence;
 
-	next->index++;
-	next->size = next->size == cursor->last_size ? cursor->first_size : next->size + 1;
-	if (++next->flow == next->stream->flows) {
-		next->flow = 0;
-		next->sequence++;
+	*frame = (struct dp_frame){ &cursor->template, size, cursor->index++, flow, sequence };
+	cursor->size = size == cursor->last_size ? cursor->first_size : size + 1;
+	if (++flow == cursor->template.spec.flows) {
+		flow = 0;
+		cursor->sequence = sequence + 1;
 	}
+	cursor->flow = flow;
 }
 
-static __always_inline void dp_lane_take(struct dp_lane *lane, struct dp_schedule *schedule,
-					 struct dp_pacer *pacer, struct dp_pending *pending)
+/* Takes up to @most of the frames that schedule number @index has due. Returns the next place. */
+static __always_inline struct dp_pending *dp_lane_take(struct dp_lane *lane, __u32 index,
+						       struct dp_pending *pending, __u32 most,
+						       __u64 now_ns)
 {
-	const struct dct_step *step = &schedule->steps[schedule->step];
-	struct dp_cursor *cursor = &lane->cursors[step->stream];
+	struct dp_schedule *schedule = &lane->schedules[index];
+	const struct dct_step *step = schedule->step;
+	struct dp_cursor *cursors = lane->cursors;
+	/* A copy stays in registers. */
+	struct dp_pacer pacer = schedule->pacer;
 
-	/* One member at a time: a wider load of what was just stored would stall. */
-	pending->frame.stream = cursor->next.stream;
-	pending->frame.size = cursor->next.size;
-	pending->frame.index = cursor->next.index;
-	pending->frame.flow = cursor->next.flow;
-	pending->stream = step->stream;
-	pending->frame.sequence = cursor->next.sequence;
-	pending->schedule = schedule - lane->schedules;
+	for (; most && dp_pacer_ready(&pacer, now_ns); most--, pending++) {
+		struct dp_cursor *cursor = &cursors[step->stream];
 
-	dp_pacer_advance(pacer, schedule->spec, step->gap, cursor->next.size->length);
-	dp_cursor_advance(cursor);
-	if (++schedule->step == schedule->spec->steps.count)
-		schedule->step = 0;
+		pending->stream = step->stream;
+		pending->schedule = index;
+		dp_cursor_take(cursor, &pending->frame);
+		dp_pacer_advance(&pacer, schedule->spec, step->gap, pending->frame.size->length);
+		step = step == schedule->last_step ? schedule->first_step : step + 1;
+	}
+	schedule->step = step;
+	schedule->pacer = pacer;
+	return pending;
 }
 
 static __always_inline void dp_lane_catch_up(struct dp_lane *lane, __u64 now_ns)
@@ -188,32 +201,25 @@ static inline bool dp_lane_expired(const struct dp_lane *lane, __u64 now_ns)
 /* Returns how many frames are pending: those left from before, or else those now due. */
 static __always_inline __u32 dp_lane_fill(struct dp_lane *lane, __u64 now_ns)
 {
-	__u32 batch = lane->spec->batch, count = 0;
+	struct dp_pending *next = lane->pending, *end = next + lane->spec->batch;
+	bool alone = lane->spec->schedules.count == 1;
 
 	if (dp_unlikely(lane->pending_count) && !dp_lane_expired(lane, now_ns))
 		return lane->pending_count;
 
 	dp_lane_catch_up(lane, now_ns);
-	if (dp_likely(lane->spec->schedules.count == 1)) {
-		/* A copy of the pacer stays in registers. */
-		struct dp_pacer pacer = lane->schedules->pacer;
+	while (next < end) {
+		const struct dp_schedule *earliest = dp_lane_earliest(lane);
 
-		while (count < batch && dp_pacer_ready(&pacer, now_ns))
-			dp_lane_take(lane, lane->schedules, &pacer, &lane->pending[count++]);
-		lane->schedules->pacer = pacer;
-	} else {
-		while (count < batch) {
-			struct dp_schedule *next = dp_lane_earliest(lane);
-
-			if (!next || next->pacer.due_ns > now_ns)
-				break;
-			dp_lane_take(lane, next, &next->pacer, &lane->pending[count++]);
-		}
+		if (!earliest || earliest->pacer.due_ns > now_ns)
+			break;
+		next = dp_lane_take(lane, earliest - lane->schedules, next, alone ? end - next : 1,
+				    now_ns);
 	}
 
-	lane->pending_count = count;
+	lane->pending_count = next - lane->pending;
 	dp_lane_update_due(lane);
-	return count;
+	return lane->pending_count;
 }
 
 static __always_inline void dp_lane_refuse(struct dp_lane *lane, __u32 index)
@@ -221,31 +227,42 @@ static __always_inline void dp_lane_refuse(struct dp_lane *lane, __u32 index)
 	lane->stream_counts[lane->pending[index].stream].refused++;
 }
 
-static __always_inline void dp_lane_count(struct dp_lane *lane, const struct dp_pending *pending,
-					  __u64 now_ns, __u64 handed_ns)
+/* Counts the frames of one schedule that follow one another, and returns the one after them. */
+static __always_inline const struct dp_pending *dp_lane_count(struct dp_lane *lane,
+							      const struct dp_pending *pending,
+							      const struct dp_pending *end,
+							      __u64 now_ns, __u64 handed_ns)
 {
-	struct dct_schedule_counts *counts = &lane->schedule_counts[pending->schedule];
+	const __u32 schedule = pending->schedule;
+	struct dct_schedule_counts *counts = &lane->schedule_counts[schedule];
+	struct dct_stream_counts *streams = lane->stream_counts;
+	const struct dp_pending *first = pending;
+	__u64 bytes = 0;
 
-	if (counts->last_ns != now_ns || !counts->sent) {
-		if (counts->sent)
-			counts->longest_gap_ns =
-				dp_max(counts->longest_gap_ns, now_ns - counts->last_ns);
-		else
-			counts->first_ns = now_ns;
-		counts->last_ns = now_ns;
-		lane->schedules[pending->schedule].handed_ns = handed_ns;
-	}
-	counts->sent++;
-	counts->bytes += pending->frame.size->length;
-	lane->stream_counts[pending->stream].sent++;
+	do {
+		bytes += pending->frame.size->length;
+		streams[pending->stream].sent++;
+	} while (++pending < end && pending->schedule == schedule);
+
+	if (counts->sent)
+		counts->longest_gap_ns = dp_max(counts->longest_gap_ns, now_ns - counts->last_ns);
+	else
+		counts->first_ns = now_ns;
+	counts->last_ns = now_ns;
+	counts->sent += pending - first;
+	counts->bytes += bytes;
+	lane->schedules[schedule].handed_ns = handed_ns;
+	return pending;
 }
 
 /* The queue took the first @taken pending frames, which bear @now_ns, by @handed_ns. */
 static __always_inline void dp_lane_commit(struct dp_lane *lane, __u32 taken, __u64 now_ns,
 					   __u64 handed_ns)
 {
-	for (__u32 i = 0; i < taken; i++)
-		dp_lane_count(lane, &lane->pending[i], now_ns, handed_ns);
+	const struct dp_pending *pending = lane->pending, *end = pending + taken;
+
+	while (pending < end)
+		pending = dp_lane_count(lane, pending, end, now_ns, handed_ns);
 	lane->counts.sent += taken;
 	if (taken > 1)
 		lane->counts.clock_error_ns = dp_max(lane->counts.clock_error_ns, handed_ns - now_ns);
@@ -284,11 +301,11 @@ static inline struct dct_event dp_lane_event(const struct dp_lane *lane, __u32 i
 
 	return (struct dct_event){
 		.time_ns = now_ns,
-		.flow_id = frame->stream->first_flow_id + frame->flow,
+		.flow_id = frame->template->spec.first_flow_id + frame->flow,
 		.sequence = frame->sequence,
 		.port = lane->spec->port,
 		.kind = DCT_EVENT_SENT,
-		.is_signed = !!(frame->stream->flags & DCT_SIGNED),
+		.is_signed = !!(frame->template->spec.flags & DCT_SIGNED),
 	};
 }
 

@@ -5,8 +5,8 @@
 
 #include <datapath/base.h>
 
-/* Headers are copied in whole words, so this much must be readable after DCT_TABLE_BYTES. */
-#define DP_COPY_SLACK 8
+/* Headers are copied so many bytes at a time, so as many must be readable after DCT_TABLE_BYTES. */
+#define DP_COPY_SLACK 16
 
 struct dp_program {
 	union {

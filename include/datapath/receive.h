@@ -27,6 +27,12 @@ struct dp_arrival {
  */
 #define DP_PEEK(name) const __u8 *(name)(void *frame, __u32 offset, __u32 length, __u8 *scratch)
 
+/* For a frame in one piece, given by what follows its Ethernet header. */
+static __always_inline DP_PEEK(dp_peek_in_place)
+{
+	return (const __u8 *)frame + offset;
+}
+
 /*
  * Headers may grow and shrink on the way, so it is the payload whose length is checked: it must
  * begin as far before the signature as it did when sent.
@@ -34,7 +40,7 @@ struct dp_arrival {
 static __always_inline bool dp_payload_intact(const struct dct_params *params, DP_PEEK(*peek),
 					      void *frame, __u32 end, __u32 length)
 {
-	__u32 checked = params->flags & DCT_VERIFY ? length : !!length;
+	__u32 checked = params->flags & DCT_VERIFY ? length : 1;
 	__u8 scratch[8];
 
 	if (length > end)
@@ -48,25 +54,34 @@ static __always_inline bool dp_payload_intact(const struct dct_params *params, D
 	return true;
 }
 
+/* True if a signature ends @trailer bytes before the end of the frame. */
+static __always_inline bool dp_signed_at(const struct dct_params *params, DP_PEEK(*peek),
+					 void *frame, __u32 length, __u32 trailer,
+					 struct dp_arrival *arrival)
+{
+	__u32 start = length - trailer - DCT_SIGNATURE_SIZE;
+	__u8 scratch[DCT_SIGNATURE_SIZE];
+	const __u8 *bytes;
+
+	if (dp_unlikely(length < trailer + DCT_SIGNATURE_SIZE))
+		return false;
+	bytes = peek(frame, start, sizeof(scratch), scratch);
+	if (dp_unlikely(!bytes || !dp_signature_read(&arrival->signature, params->key, bytes)))
+		return false;
+
+	arrival->corrupted =
+		arrival->signature.payload_length &&
+		!dp_payload_intact(params, peek, frame, start, arrival->signature.payload_length);
+	return true;
+}
+
 /* True if the @length bytes after the Ethernet header are one of this trial's frames. */
 static __always_inline bool dp_recognise(const struct dct_params *params, DP_PEEK(*peek),
 					 void *frame, __u32 length, struct dp_arrival *arrival)
 {
-	__u8 scratch[DCT_SIGNATURE_SIZE];
-
 	for (__u32 i = 0; i < params->trailer_count && i < DCT_TRAILERS_MAX; i++) {
-		__u32 from_end = params->trailers[i] + DCT_SIGNATURE_SIZE;
-		const __u8 *bytes;
-
-		if (length < from_end)
-			continue;
-		bytes = peek(frame, length - from_end, sizeof(scratch), scratch);
-		if (!bytes || !dp_signature_read(&arrival->signature, params->key, bytes))
-			continue;
-
-		arrival->corrupted = !dp_payload_intact(params, peek, frame, length - from_end,
-							arrival->signature.payload_length);
-		return true;
+		if (dp_signed_at(params, peek, frame, length, params->trailers[i], arrival))
+			return true;
 	}
 	return false;
 }

@@ -114,11 +114,6 @@ void dct_runtime_commit(struct runtime *runtime, struct dp_lane *lane, uint32_t 
 	dp_lane_commit(lane, taken, now_ns, handed_ns);
 }
 
-static __always_inline DP_PEEK(peek_in_place)
-{
-	return (const __u8 *)frame + DP_ETHERNET_SIZE + offset;
-}
-
 bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8_t *frame,
 			 uint32_t length, uint32_t stripped, uint64_t now_ns)
 {
@@ -130,8 +125,8 @@ bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8
 
 	if (!receiver || length < DP_ETHERNET_SIZE)
 		return false;
-	if (!dp_recognise(program->params, peek_in_place, (void *)frame, length - DP_ETHERNET_SIZE,
-			  &arrival)) {
+	if (!dp_recognise(program->params, dp_peek_in_place, (void *)(frame + DP_ETHERNET_SIZE),
+			  length - DP_ETHERNET_SIZE, &arrival)) {
 		receiver->counts.other_frames++;
 		return false;
 	}
