@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dctest/port.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/config.h"
+#include "util/alloc.h"
+#include "util/error.h"
+
+#define VARIABLE "DCTEST_MODEL"
+/* Picoseconds overflow after 213 days. */
+#define TIME_MAX_NS (86400 * NSEC_PER_SEC)
+
+#define SETTING(key, kind, member, ...)                                                    \
+	{                                                                                  \
+		.name = (key), .type = &(kind), OPTION_FIELD(struct model_config, member), \
+		__VA_ARGS__                                                                \
+	}
+#define TIME(key, member, ...) \
+	SETTING(key, option_duration, member, .max = TIME_MAX_NS, __VA_ARGS__)
+
+static const struct option_spec specs[] = {
+	SETTING("ports", option_uint, ports, .initial = "8", .min = 1, .max = DCTEST_PORTS_MAX),
+	SETTING("speed", option_speed, speeds_bps, .initial = "10G", .flags = OPTION_COMMAS),
+	SETTING("mtu", option_uint, mtu, .initial = "9216"),
+	SETTING("buffer", option_u64, buffer_bytes, .initial = "256k"),
+	SETTING("buffer-frames", option_u64, buffer_frames, .min = 1),
+	TIME("latency", latency_ns, .initial = "500ns"),
+	SETTING("switching", option_choice, switching,
+		.choices = STRINGS("store-and-forward", "cut-through")),
+	SETTING("limit", option_u64, limit_fps, .min = 1),
+	SETTING("skew", option_uint, skew_ppm, .max = 100000),
+
+	SETTING("table", option_uint, table_size, .initial = "16384", .max = 1 << 24),
+	SETTING("learning-rate", option_u64, learning_fps, .min = 1),
+	TIME("ageing", ageing_ns, .initial = "300s", .min = 1),
+	SETTING("flood", option_flag, flood, .initial = "true"),
+	SETTING("broadcast", option_flag, broadcast, .initial = "true"),
+
+	SETTING("drop", option_u64, drop_every, .min = 1),
+	SETTING("duplicate", option_u64, duplicate_every, .min = 1),
+	SETTING("corrupt", option_u64, corrupt_every, .min = 1),
+	SETTING("corrupt-offset", option_uint, corrupt_offset, .initial = "42"),
+	SETTING("reorder", option_u64, reorder_every, .min = 1),
+	TIME("reorder-delay", reorder_ns, .initial = "1us"),
+	SETTING("dead", option_uint, dead_path, .flags = OPTION_COMMAS, .min = 1),
+	TIME("outage", outage_ns),
+	SETTING("outage-file", option_string, outage_file),
+	TIME("recovery", recovery_ns),
+
+	SETTING("tx-queue", option_uint, tx_queue, .initial = "512", .min = 1),
+	SETTING("tester-limit", option_u64, tester_fps, .min = 1),
+	TIME("stall", stall_ns),
+	TIME("stall-at", stall_at_ns),
+	SETTING("stall-trial", option_uint, stall_trial, .min = 1),
+	{}
+};
+
+static const struct option_group group = OPTION_GROUP("Model", struct model_config, specs);
+
+static int apply(struct options *options, char *settings)
+{
+	int err = 0;
+
+	while (settings && !err) {
+		char *value = strsep(&settings, " \t\n"), *key = strsep(&value, "=");
+
+		if (value)
+			err = options_set(options, key, value);
+		else if (*key)
+			err = fail(EXIT_USAGE, "'%s' is not KEY=VALUE", key);
+	}
+	return err;
+}
+
+static int check(const struct model_config *config)
+{
+	if (config->speeds_bps.count > config->ports)
+		return fail(EXIT_USAGE, "there are more speeds than ports");
+	if (config->dead_path.count && config->dead_path.count != 2)
+		return fail(EXIT_USAGE, "a dead path is two ports, as in dead=1,2");
+	if (!config->outage_ns != !config->outage_file)
+		return fail(EXIT_USAGE, "outage and outage-file belong together; give both");
+	return 0;
+}
+
+const struct model_config *config_get(void)
+{
+	static struct options *options;
+	static char *settings;
+
+	if (options)
+		return options_get(options, &group);
+
+	options = options_create(OPTION_GROUPS(&group), NULL);
+	settings = xstrdup(getenv(VARIABLE) ?: "");
+	if (apply(options, settings) || check(options_get(options, &group))) {
+		note("%s: %s", VARIABLE, failure_message());
+		exit(EXIT_USAGE);
+	}
+	return options_get(options, &group);
+}
+
+uint64_t config_speed_bps(const struct model_config *config, unsigned int port)
+{
+	size_t last = config->speeds_bps.count - 1;
+
+	return config->speeds_bps.items[port < last ? port : last];
+}

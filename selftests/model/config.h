@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The model's settings, from DCTEST_MODEL. Documentation/model.md describes them. */
+#ifndef MODEL_CONFIG_H
+#define MODEL_CONFIG_H
+
+#include "options/option.h"
+
+enum switching {
+	STORE_AND_FORWARD,
+	CUT_THROUGH,
+};
+
+struct model_config {
+	unsigned int ports;
+	OPTION_LIST(uint64_t) speeds_bps;
+	unsigned int mtu;
+	uint64_t buffer_bytes;
+	uint64_t buffer_frames;
+	uint64_t latency_ns;
+	enum switching switching;
+	uint64_t limit_fps;
+	unsigned int skew_ppm;
+
+	unsigned int table_size;
+	uint64_t learning_fps;
+	uint64_t ageing_ns;
+	bool flood;
+	bool broadcast;
+
+	uint64_t drop_every;
+	uint64_t duplicate_every;
+	uint64_t corrupt_every;
+	unsigned int corrupt_offset;
+	uint64_t reorder_every;
+	uint64_t reorder_ns;
+	OPTION_LIST(unsigned int) dead_path;
+	uint64_t outage_ns;
+	const char *outage_file;
+	uint64_t recovery_ns;
+
+	unsigned int tx_queue;
+	uint64_t tester_fps;
+	uint64_t stall_ns;
+	uint64_t stall_at_ns;
+	unsigned int stall_trial;
+};
+
+/* Read once. A bad setting ends the program with EXIT_USAGE. */
+const struct model_config *config_get(void);
+
+uint64_t config_speed_bps(const struct model_config *config, unsigned int port);
+
+#endif
