@@ -57,6 +57,18 @@ static __always_inline void dp_copy_short(__u8 *to, const __u8 *from, __u32 leng
 	} while (from < end);
 }
 
+static __always_inline void dp_copy_long(__u8 *to, const __u8 *from, size_t length)
+{
+#if defined(CONFIG_X86_64) && !defined(CONFIG_KASAN)
+	/* The kernel's memcpy() moves a word at a time unless short strings are fast too. */
+	if (length > 512) {
+		asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
+		return;
+	}
+#endif
+	__builtin_memcpy(to, from, length);
+}
+
 static __always_inline void dp_frame_vary(const struct dp_program *program,
 					  const struct dp_frame *frame, __u8 *bytes, __u64 *sums)
 {
@@ -86,7 +98,7 @@ static __always_inline __u64 dp_frame_sign(const struct dp_program *program,
 	dp_signature_make(&signature, template->key, template->spec.first_flow_id + frame->flow,
 			  frame->sequence, now_ns, payload_length);
 	if (payload_length > 128)
-		__builtin_memcpy(bytes + header_length, program->payload, payload_length);
+		dp_copy_long(bytes + header_length, program->payload, payload_length);
 	else if (payload_length)
 		dp_copy_short(bytes + header_length, program->payload, payload_length);
 	dp_signature_write(&signature, bytes + end - DCT_SIGNATURE_SIZE);
