@@ -113,13 +113,13 @@ end_suite()
 	rm -rf "$suite_folder"
 }
 
-# Prints the test_* functions in the order of their definition.
+# Prints the functions that start with $1, in the order of their definition.
 list_cases()
 (
 	local function
 
 	shopt -s extdebug
-	for function in $(compgen -A function test_); do
+	for function in $(compgen -A function "$1"); do
 		declare -F "$function"
 	done | sort -k 2n | cut -d ' ' -f 1
 )
@@ -137,11 +137,12 @@ run_cases()
 		exit 0
 	fi
 
-	for function in $(list_cases); do
+	filter=${filter#test_}
+	for function in $(list_cases test_); do
 		for variant in "${@:-}"; do
 			name=${function#test_}
 			# shellcheck disable=SC2053
-			[[ $name == ${filter#test_} || $name.$variant == ${filter#test_} ]] || continue
+			[[ $name == $filter || $name.$variant == $filter ]] || continue
 			chosen+=("$function $variant")
 		done
 	done
@@ -303,5 +304,6 @@ shape()
 	local tc=(tc)
 
 	[[ -e /sys/class/net/$1 ]] || tc+=(-n dut)
-	"${tc[@]}" qdisc replace dev "$1" root tbf rate "$2" limit "$3" burst "${4:-16k}" overhead 24
+	"${tc[@]}" qdisc replace dev "$1" root tbf \
+		rate "$2" limit "$3" burst "${4:-16k}" overhead 24
 }
