@@ -34,7 +34,8 @@ test_skip_code_of_a_command_is_a_failure()
 
 test_filter_chooses_a_case()
 {
-	only=b expect_cases 0 '1 passed, 0 failed, 0 skipped' 'test_a() { false; }' 'test_b() { :; }'
+	only=b expect_cases 0 '1 passed, 0 failed, 0 skipped' \
+		'test_a() { false; }' 'test_b() { :; }'
 }
 
 test_suite_without_cases_fails()
