@@ -5,19 +5,19 @@
 #include "bench/arrivals.h"
 #include "util/alloc.h"
 
-#define CLOCK_SKEW	 200e-6
+#define CLOCK_SKEW 200e-6
 /* How far the least delay through software wanders with caches and scheduling. */
-#define SOFTWARE_NOISE_NS 200e3
-/* A larger clock error comes from a stall, which the minimum of many frames does not feel. */
+#define SOFTWARE_NOISE_NS  200e3
 #define CLOCK_NOISE_MAX_NS 1e6
-#define SLICES		 8
+#define SLICES		   8
+#define EIGHTH		   0.125
 
 /* The arrivals of one group. Times count from the trial's start. */
 struct timeline {
 	const struct dctest_bucket *buckets;
 	double bucket_ns;
 	double duration_ns; /* of sending */
-	double delay_ns; /* the least */
+	double delay_ns;    /* the least */
 	double last_ns;
 	double noise_ns; /* a change in delay that means nothing */
 	uint64_t frames;
@@ -58,6 +58,7 @@ static double frames_after(const struct timeline *line, double time_ns)
 		return 0;
 	if (first == DCTEST_BUCKETS - 1 || line->last_ns < end_ns)
 		end_ns = line->last_ns;
+	start_ns = fmax(start_ns, line->delay_ns);
 
 	frames = (double)line->buckets[first].frames * (end_ns - time_ns) / (end_ns - start_ns);
 	for (int i = first + 1; i < DCTEST_BUCKETS; i++)
@@ -65,13 +66,13 @@ static double frames_after(const struct timeline *line, double time_ns)
 	return frames;
 }
 
-/* The least delay in one eighth of the trial, which no stall can raise. NaN with no frames. */
-static double least_delay_ns(const struct timeline *line, int eighth)
+/* The least delay in a stretch of the trial, which no stall can raise. NaN with no frames. */
+static double least_delay_ns(const struct timeline *line, double from, double length)
 {
-	int last = bucket_at(line, arrival_ns(line, (eighth + 1) / 8.0));
+	int last = bucket_at(line, arrival_ns(line, from + length));
 	double least = NAN;
 
-	for (int i = bucket_at(line, arrival_ns(line, eighth / 8.0)); i <= last; i++) {
+	for (int i = bucket_at(line, arrival_ns(line, from)); i <= last; i++) {
 		if (line->buckets[i].frames)
 			least = fmin(least, (double)line->buckets[i].latency_min_ns);
 	}
@@ -88,18 +89,44 @@ static double wander_ns(const struct timeline *line)
 		const struct dctest_bucket *now = &line->buckets[i], *before = now - 1;
 
 		if (now->frames && before->frames)
-			changes[count++] = fabs((double)(now->latency_min_ns - before->latency_min_ns));
+			changes[count++] =
+				fabs((double)(now->latency_min_ns - before->latency_min_ns));
 	}
 	return median(changes, count);
 }
 
-/* The growth in delay between two eighths, if it is more than skew and noise; otherwise 0. */
-static double growth_ns(const struct timeline *line, int from, int to)
+/* The growth in delay from @from to the last eighth, or 0 if skew and noise explain it. */
+static double growth_ns(const struct timeline *line, double from)
 {
-	double growth = least_delay_ns(line, to) - least_delay_ns(line, from);
-	double skew_ns = CLOCK_SKEW * line->duration_ns * (to - from + 1) / 8;
+	double growth = least_delay_ns(line, 1 - EIGHTH, EIGHTH) -
+			least_delay_ns(line, from, EIGHTH);
 
-	return growth > skew_ns + line->noise_ns ? growth : 0;
+	return growth > CLOCK_SKEW * line->duration_ns * (1 - from) + line->noise_ns ? growth : 0;
+}
+
+/* Not so if the trial took far longer than planned, or is brief beside the path's delay. */
+static bool buckets_show_course(const struct timeline *line)
+{
+	return arrival_ns(line, 1 - EIGHTH / 2) < line->bucket_ns * (DCTEST_BUCKETS - 1) &&
+	       line->bucket_ns < line->duration_ns * EIGHTH / 4;
+}
+
+/* The queue that a late stall leaves behind has grown too, but is shrinking at the end. */
+static bool grew_to_the_end(const struct timeline *line)
+{
+	double half = EIGHTH / 2;
+
+	if (!buckets_show_course(line))
+		return line->last_ns > arrival_ns(line, 1 + EIGHTH) + line->noise_ns;
+	if (least_delay_ns(line, 1 - half, half) <= least_delay_ns(line, 1 - EIGHTH, half))
+		return false;
+	return growth_ns(line, 3 * EIGHTH) && growth_ns(line, 5 * EIGHTH);
+}
+
+/* A large clock error is one stall, which raises the least delay only of a stretch that it fills. */
+static double clock_noise_ns(double error_ns, double duration_ns)
+{
+	return error_ns > duration_ns * EIGHTH / 2 ? error_ns : fmin(error_ns, CLOCK_NOISE_MAX_NS);
 }
 
 static struct timeline *draw_timelines(const struct stats *stats, const struct rig *rig)
@@ -116,9 +143,10 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 		if (!path->counters.received)
 			continue;
 		line->delay_ns = line->frames ? fmin(line->delay_ns, delay_ns) : delay_ns;
-		line->last_ns = fmax(line->last_ns, (double)(path->counters.last_ns - raw->start_ns));
-		line->noise_ns = fmax(line->noise_ns,
-				      fmin(stats->paths[i].clock_error_ns, CLOCK_NOISE_MAX_NS));
+		line->last_ns = fmax(line->last_ns,
+				     (double)(path->counters.last_ns - raw->start_ns));
+		line->noise_ns = fmax(line->noise_ns, clock_noise_ns(stats->paths[i].clock_error_ns,
+								     stats->duration_ns));
 		line->frames += path->counters.received;
 		line->rx_port = path->rx_port;
 		port_frames[path->rx_port] += (double)path->counters.received;
@@ -133,7 +161,8 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 		if (!line->frames)
 			continue;
 		/* A queue that has not grown by a whole frame has not grown. */
-		line->noise_ns += line->duration_ns / port_frames[line->rx_port] + 4 * wander_ns(line);
+		line->noise_ns += line->duration_ns / port_frames[line->rx_port] +
+				  4 * wander_ns(line);
 		if (rig->ports[line->rx_port].info.is_virtual)
 			line->noise_ns += SOFTWARE_NOISE_NS;
 	}
@@ -144,10 +173,10 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 /* The frames that the device forwarded while the senders ran. */
 static double forwarded_frames(const struct timeline *line, bool overloaded)
 {
-	if (overloaded)
+	if (overloaded || !buckets_show_course(line))
 		return (double)line->frames - frames_after(line, arrival_ns(line, 1));
 	/* A stall delays the last frames too; only a standing queue raises the least delay. */
-	return (double)line->frames / (1 + growth_ns(line, 0, 7) / line->duration_ns);
+	return (double)line->frames / (1 + growth_ns(line, 0) / line->duration_ns);
 }
 
 /* A token bucket is spent in the first half, and a stall spoils only a few slices. */
@@ -163,7 +192,8 @@ static void settle(struct stats *stats, const struct timeline *lines, size_t lin
 			continue;
 		for (int i = 0; i < SLICES; i++)
 			frames[i] += frames_after(line, arrival_ns(line, 0.5 + 0.5 * i / SLICES)) -
-				     frames_after(line, arrival_ns(line, 0.5 + 0.5 * (i + 1) / SLICES));
+				     frames_after(line,
+						  arrival_ns(line, 0.5 + 0.5 * (i + 1) / SLICES));
 		ports += !counted[line->rx_port];
 		counted[line->rx_port] = true;
 	}
@@ -195,7 +225,7 @@ void arrivals_analyse(struct stats *stats, const struct rig *rig)
 
 		if (!line->frames)
 			continue;
-		grew = growth_ns(line, 3, 7) && growth_ns(line, 5, 7);
+		grew = grew_to_the_end(line);
 		stats->queue_grew |= grew;
 		frames += forwarded_frames(line, grew || stats->total.lost);
 	}

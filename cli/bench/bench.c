@@ -12,18 +12,34 @@
 #define FIELD(member) OPTION_FIELD(struct trial_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "rate", .type = &option_rate, FIELD(rate), .initial = "max",
+	{ .name = "rate",
+	  .type = &option_rate,
+	  FIELD(rate),
+	  .initial = "max",
 	  .help = "Load of each sending port, or the most that a search tries" },
-	{ .name = "duration", .type = &option_duration, FIELD(duration_ns), .initial = "10s",
-	  .min = 10 * NSEC_PER_USEC, .max = DURATION_MAX_NS,
+	{ .name = "duration",
+	  .type = &option_duration,
+	  FIELD(duration_ns),
+	  .initial = "10s",
+	  .min = 10 * NSEC_PER_USEC,
+	  .max = DURATION_MAX_NS,
 	  .help = "Length of a trial; by default 1s on the built-in switch" },
-	{ .name = "drain", .type = &option_duration, FIELD(drain_ns),
-	  .min = 1, .max = 3600 * NSEC_PER_SEC,
+	{ .name = "drain",
+	  .type = &option_duration,
+	  FIELD(drain_ns),
+	  .min = 1,
+	  .max = 3600 * NSEC_PER_SEC,
 	  .help = "Silence after which missing frames are lost; by default from the path's delay" },
-	{ .name = "learning-rate", .type = &option_uint, FIELD(learning_fps), .initial = "1000",
-	  .min = 1, .max = 1000000,
+	{ .name = "learning-rate",
+	  .type = &option_uint,
+	  FIELD(learning_fps),
+	  .initial = "1000",
+	  .min = 1,
+	  .max = 1000000,
 	  .help = "Frames a second with which each port teaches its addresses and proves its paths" },
-	{ .name = "rfc", .type = &option_flag, FIELD(rfc),
+	{ .name = "rfc",
+	  .type = &option_flag,
+	  FIELD(rfc),
 	  .help = "Use the durations and waits of RFC 2544" },
 	{}
 };
@@ -41,7 +57,8 @@ void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
 	if (rate.kind == RATE_FPS && isfinite(rate.value))
 		schedule->fps = rate.value;
 	else if (rate.kind == RATE_BPS)
-		schedule->wire_bps = rate.value == speed_bps ? fmin(rate.value, full_bps) : rate.value;
+		schedule->wire_bps = rate.value == speed_bps ? fmin(rate.value, full_bps)
+							     : rate.value;
 	else if (rate.kind == RATE_PERCENT)
 		schedule->wire_bps = fmin(speed_bps * rate.value / 100, full_bps);
 	else if (isfinite(full_bps))
@@ -105,9 +122,10 @@ static int check_rate(const struct bench *bench, unsigned int index)
 	const struct rig_port *port = &bench->rig.ports[index];
 
 	if (bench->options->rate.kind == RATE_PERCENT && !port->speed_bps)
-		return fail(EXIT_USAGE,
-			    "the speed of %s is unknown, so a percentage means nothing; give --speed, or a rate such as 1Mpps",
-			    port->info.name);
+		return fail(
+			EXIT_USAGE,
+			"the speed of %s is unknown, so a percentage means nothing; give --speed, or a rate such as 1Mpps",
+			port->info.name);
 	if (port->info.is_virtual || !port->speed_bps)
 		return 0;
 
@@ -130,7 +148,8 @@ static int check_mesh_options(const struct invocation *call, enum mesh_kind *kin
 	if (ports->to.count && !options_given(call->options, "mesh"))
 		*kind = MESH_PARTIAL;
 	if (ports->to.count && *kind != MESH_PARTIAL)
-		return fail(EXIT_USAGE, "--to belongs to --mesh partial; name all ports in --ports");
+		return fail(EXIT_USAGE,
+			    "--to belongs to --mesh partial; name all ports in --ports");
 	return 0;
 }
 
@@ -149,8 +168,10 @@ static int join_ports(struct bench *bench, const struct invocation *call,
 		return config->join(&bench->mesh, &bench->rig);
 	}
 	if (mesh.port_count == 1 && !config->allow_one_port)
-		return fail(EXIT_USAGE, "%s needs a port that sends and one that receives; name both in --ports",
-			    call->command->name);
+		return fail(
+			EXIT_USAGE,
+			"%s needs a port that sends and one that receives; name both in --ports",
+			call->command->name);
 	return check_mesh_options(call, &mesh.kind) ?: mesh_create(&bench->mesh, &mesh);
 }
 
@@ -222,19 +243,20 @@ void bench_list_departures(const struct bench *bench)
 	struct result *result = bench->rig.result;
 
 	if (bench->duration_ns < RFC_DURATION_NS)
-		result_add_departure(result,
-				     "Full-length trials last %s; RFC 2544 asks for 60 s and RFC 2889 for 30 s",
-				     human((double)bench->duration_ns, UNIT_NS).text);
+		result_add_departure(
+			result,
+			"Full-length trials last %s; RFC 2544 asks for 60 s and RFC 2889 for 30 s",
+			human((double)bench->duration_ns, UNIT_NS).text);
 	if (!bench->options->rfc)
-		result_add_departure(result,
-				     "Trials follow each other once the device has drained, without the fixed waits of RFC 2544");
+		result_add_departure(
+			result,
+			"Trials follow each other once the device has drained, without the fixed waits of RFC 2544");
 	if (bench->traffic->sizes.count < 5)
-		result_add_departure(result, "Fewer than the five frame sizes of RFC 2544 are tested");
-	result_add_departure(result,
-			     "Frames have pseudorandom source ports and payload (RFC 4814), and a UDP checksum");
+		result_add_departure(result,
+				     "Fewer than the five frame sizes of RFC 2544 are tested");
+	result_add_departure(
+		result,
+		"Frames have pseudorandom source ports and payload (RFC 4814), and a UDP checksum");
 }
 
-const struct column bench_summary_columns[] = {
-	COLUMN("seed", "Seed", UNIT_NONE, 0),
-	{}
-};
+const struct column bench_summary_columns[] = { COLUMN("seed", "Seed", UNIT_NONE, 0), {} };

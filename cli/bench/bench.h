@@ -37,7 +37,7 @@ struct bench {
 
 struct bench_config {
 	unsigned int builtin_ports; /* 0: the usual number */
-	bool allow_one_port; /* whose frames are then only sent */
+	bool allow_one_port;	    /* whose frames are then only sent */
 	/* Optional: adds paths with mesh_add_path(), in place of --mesh. */
 	int (*join)(struct mesh *mesh, const struct rig *rig);
 };

@@ -77,14 +77,21 @@ const struct search_trial *evidence_lowest_failure(const struct goal *goal)
 	return lowest;
 }
 
-static bool passes_higher(const struct search_trial *a, const struct search_trial *b)
+static bool higher_load(const struct search_trial *a, const struct search_trial *b)
 {
 	return a->load != b->load ? a->load > b->load : a->outcome.offered > b->outcome.offered;
 }
 
-const struct search_trial *evidence_highest_pass(const struct goal *goal, uint64_t min_duration_ns)
+static bool higher_offer(const struct search_trial *a, const struct search_trial *b)
 {
-	const struct search_trial *failed = evidence_lowest_failure(goal), *highest = NULL;
+	return a->outcome.offered > b->outcome.offered;
+}
+
+static const struct search_trial *best_pass(const struct goal *goal, uint64_t min_duration_ns,
+					    bool (*better)(const struct search_trial *a,
+							   const struct search_trial *b))
+{
+	const struct search_trial *failed = evidence_lowest_failure(goal), *best = NULL;
 
 	for (size_t i = 0; i < goal->search->trial_count; i++) {
 		const struct search_trial *trial = goal->search->trials[i];
@@ -92,32 +99,58 @@ const struct search_trial *evidence_highest_pass(const struct goal *goal, uint64
 		if (trial->duration_ns < min_duration_ns || evidence_fails(goal, trial) ||
 		    (failed && trial->load >= evidence_ceiling(failed)))
 			continue;
-		if (!highest || passes_higher(trial, highest))
-			highest = trial;
+		if (!best || better(trial, best))
+			best = trial;
 	}
-	return highest;
+	return best;
 }
 
-/*
- * The savings are what an overloaded device forwards beyond its settled rate. The greatest overload
- * spends them soonest, and so measures them best.
- */
-double evidence_flattery(const struct goal *goal, uint64_t duration_ns)
+const struct search_trial *evidence_highest_pass(const struct goal *goal, uint64_t min_duration_ns)
+{
+	return best_pass(goal, min_duration_ns, higher_load);
+}
+
+const struct search_trial *evidence_best_offer(const struct goal *goal)
+{
+	return best_pass(goal, goal->search->config.duration_ns, higher_offer);
+}
+
+/* The greatest overload spends a token bucket's savings soonest, and so measures them best. */
+static const struct search_trial *greatest_overload(const struct goal *goal)
 {
 	const struct search_trial *best = NULL;
-	double excess;
 
 	for (size_t i = 0; i < goal->search->trial_count; i++) {
 		const struct search_trial *trial = goal->search->trials[i];
 
-		if (evidence_fails(goal, trial) && (!best || trial->load >= best->load))
+		if (evidence_fails(goal, trial) &&
+		    (!best || trial->load > best->load ||
+		     (trial->load == best->load && trial->duration_ns > best->duration_ns)))
 			best = trial;
 	}
-	if (!best || !duration_ns)
-		return 0;
+	return best;
+}
 
-	excess = fmax(best->outcome.forwarded - best->outcome.settled, 0);
-	return excess * (double)best->duration_ns / (double)duration_ns;
+double evidence_flattery(const struct goal *goal, uint64_t duration_ns)
+{
+	const struct search_trial *overload = greatest_overload(goal);
+	double savings, rate;
+
+	if (!overload || !duration_ns)
+		return 0;
+	savings = fmax(overload->outcome.forwarded - overload->outcome.settled, 0) *
+		  (double)overload->duration_ns;
+	rate = overload->outcome.settled + overload->outcome.settled_error;
+
+	/* A device that collapses once its buffer is full looks the same, until it does better. */
+	for (size_t i = 0; i < goal->search->trial_count; i++) {
+		const struct search_trial *trial = goal->search->trials[i];
+
+		if (trial->outcome.forwarded >
+		    1.02 * rate + 1.5 * savings / (double)trial->duration_ns)
+			return 0;
+	}
+	return savings / (double)duration_ns;
 }
 
 /* An overloaded tester records stalls too, but it would only fall short again. */

@@ -28,6 +28,9 @@ double evidence_estimate(const struct goal *goal, const struct search_trial *fai
 const struct search_trial *evidence_lowest_failure(const struct goal *goal);
 const struct search_trial *evidence_highest_pass(const struct goal *goal, uint64_t min_duration_ns);
 
+/* Of the deciding trials that passed, the one that really offered most; or NULL. */
+const struct search_trial *evidence_best_offer(const struct goal *goal);
+
 /* How far above the device's rate a trial of @duration_ns passes on a token bucket's savings. */
 double evidence_flattery(const struct goal *goal, uint64_t duration_ns);
 

@@ -14,8 +14,9 @@ struct path_writer {
 void flow_stats_write_heading(FILE *stream)
 {
 	const char *const *key = STRINGS("frame_size", "tx_port", "rx_port", "flow", "tx_frames",
-					 "rx_frames", "lost", "duplicated", "reordered", "corrupted",
-					 "latency_min_ns", "latency_mean_ns", "latency_max_ns");
+					 "rx_frames", "lost", "duplicated", "reordered",
+					 "corrupted", "latency_min_ns", "latency_mean_ns",
+					 "latency_max_ns");
 	struct csv csv = { .stream = stream };
 
 	for (; *key; key++)

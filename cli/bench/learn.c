@@ -9,13 +9,13 @@
 /* Half the shortest ageing time that IEEE 802.1Q allows. */
 #define REFRESH_NS (5 * NSEC_PER_SEC)
 /* Frames that a late wake-up may send at once. */
-#define CATCH_UP   8
+#define CATCH_UP 8
 
 struct learning_port {
 	struct mac_range macs;
 	uint8_t frame[HEADER_SIZE_MAX + FRAME_SIZE_MIN];
 	size_t length; /* 0 for a port that takes no part */
-	bool sends; /* test frames, which keep its addresses alive */
+	bool sends;    /* test frames, which keep its addresses alive */
 };
 
 static int keep_frame(const struct dctest_frame *frame, void *context)

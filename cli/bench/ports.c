@@ -6,24 +6,22 @@
 #include "bench/rig.h"
 #include "util/alloc.h"
 
-const struct column port_columns[] = {
-	COLUMN("name", "Port", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("state", "State", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("speed_bps", "Speed", UNIT_BPS, COLUMN_SHOW),
-	COLUMN("speed_source", "From", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("driver", "Driver", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("mtu", "MTU", UNIT_BYTES, COLUMN_SHOW),
-	COLUMN("tx_queues", "TX queues", UNIT_COUNT, COLUMN_SHOW),
-	COLUMN("rx_queues", "RX queues", UNIT_COUNT, COLUMN_SHOW),
-	COLUMN("engine", "Engine", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("timestamping", "Timestamps", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("carries", "Carries", UNIT_TEXT, COLUMN_SHOW_IF_SET),
-	COLUMN("mac", "MAC", UNIT_TEXT, 0),
-	COLUMN("virtual", "Virtual", UNIT_BOOL, 0),
-	COLUMN("numa_node", "NUMA node", UNIT_NONE, 0),
-	COLUMN("ptp_clock", "PTP clock", UNIT_NONE, 0),
-	{}
-};
+const struct column port_columns[] = { COLUMN("name", "Port", UNIT_TEXT, COLUMN_SHOW),
+				       COLUMN("state", "State", UNIT_TEXT, COLUMN_SHOW),
+				       COLUMN("speed_bps", "Speed", UNIT_BPS, COLUMN_SHOW),
+				       COLUMN("speed_source", "From", UNIT_TEXT, COLUMN_SHOW),
+				       COLUMN("driver", "Driver", UNIT_TEXT, COLUMN_SHOW),
+				       COLUMN("mtu", "MTU", UNIT_BYTES, COLUMN_SHOW),
+				       COLUMN("tx_queues", "TX queues", UNIT_COUNT, COLUMN_SHOW),
+				       COLUMN("rx_queues", "RX queues", UNIT_COUNT, COLUMN_SHOW),
+				       COLUMN("engine", "Engine", UNIT_TEXT, COLUMN_SHOW),
+				       COLUMN("timestamping", "Timestamps", UNIT_TEXT, COLUMN_SHOW),
+				       COLUMN("carries", "Carries", UNIT_TEXT, COLUMN_SHOW_IF_SET),
+				       COLUMN("mac", "MAC", UNIT_TEXT, 0),
+				       COLUMN("virtual", "Virtual", UNIT_BOOL, 0),
+				       COLUMN("numa_node", "NUMA node", UNIT_NONE, 0),
+				       COLUMN("ptp_clock", "PTP clock", UNIT_NONE, 0),
+				       {} };
 
 void port_init(struct rig_port *port, const struct dctest_port_info *info)
 {
@@ -140,7 +138,8 @@ static const struct command ports_command = {
 	.name = "ports",
 	.group = GROUP_BASICS,
 	.summary = "List the ports that a test could use",
-	.description = "Shows the Ethernet ports of this network namespace and of the named ones, with the engine that would drive each and the timestamps that its driver offers. It sends nothing.",
+	.description =
+		"Shows the Ethernet ports of this network namespace and of the named ones, with the engine that would drive each and the timestamps that its driver offers. It sends nothing.",
 	.examples = STRINGS("dctest ports", "dctest ports eth1 lab/eth0 --json"),
 	.arguments = "[PORT...]",
 	.max_arguments = DCTEST_PORTS_MAX,

@@ -10,10 +10,17 @@
 #define USUAL_TRIALS	    3
 
 static const struct option_spec specs[] = {
-	{ .name = "loss", .type = &option_percent, .flags = OPTION_COMMAS, .initial = "0", .max = 99,
+	{ .name = "loss",
+	  .type = &option_percent,
+	  .flags = OPTION_COMMAS,
+	  .initial = "0",
+	  .max = 99,
 	  OPTION_FIELD(struct search_options, loss_percent),
 	  .help = "Loss that a load may cause and still pass; a row for each" },
-	{ .name = "resolution", .type = &option_percent, .initial = "0.1%", .max = 50,
+	{ .name = "resolution",
+	  .type = &option_percent,
+	  .initial = "0.1%",
+	  .max = 50,
 	  OPTION_FIELD(struct search_options, resolution_percent),
 	  .help = "How close the answer comes, relative to itself" },
 	{}
@@ -21,12 +28,10 @@ static const struct option_spec specs[] = {
 
 const struct option_group search_group = OPTION_GROUP("Search", struct search_options, specs);
 
-const struct column search_trial_columns[] = {
-	COLUMN_INCLUDE(trial_columns),
-	COLUMN("repeat", "Repeat", UNIT_BOOL, 0),
-	COLUMN("accepted", "Accepted", UNIT_BOOL, 0),
-	{}
-};
+const struct column search_trial_columns[] = { COLUMN_INCLUDE(trial_columns),
+					       COLUMN("repeat", "Repeat", UNIT_BOOL, 0),
+					       COLUMN("accepted", "Accepted", UNIT_BOOL, 0),
+					       {} };
 
 static struct search_outcome outcome_of(const struct stats *stats)
 {

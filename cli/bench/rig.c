@@ -152,9 +152,10 @@ static int check_mtu(const struct rig *rig, unsigned int mtu)
 		const struct dctest_port_info *info = &rig->ports[i].info;
 
 		if (info->mtu < mtu)
-			return fail(EXIT_USAGE,
-				    "%s has an MTU of %u, and the largest frame needs %u; raise the MTU or choose a smaller --size",
-				    info->name, info->mtu, mtu);
+			return fail(
+				EXIT_USAGE,
+				"%s has an MTU of %u, and the largest frame needs %u; raise the MTU or choose a smaller --size",
+				info->name, info->mtu, mtu);
 	}
 	return 0;
 }

@@ -14,21 +14,29 @@
 #include "util/alloc.h"
 
 /* Lengths, as shares of the deciding trial's. */
-#define OPENING		 0.05
-#define LONG_OPENING	 0.2
-#define PROBE_MIN	 0.08
-#define PROBE_MAX	 0.5
-#define STEP_MIN	 0.02
-#define STEP_MAX	 0.1
-#define NARROWING	 0.95 /* all of the above together */
-#define SHORT_REPEATS	 0.6
+#define OPENING	      0.05
+#define LONG_OPENING  0.2
+#define PROBE_MIN     0.06
+#define PROBE_MAX     0.5
+#define STEP_MIN      0.02
+#define STEP_MAX      0.1
+#define NARROWING     0.9 /* all of the above together */
+#define SHORT_REPEATS 0.6
 
-#define PROBES_MAX	 3
-#define REPEATS_MAX	 2
+#define PROBES_MAX  3
+#define REPEATS_MAX 2
+#define RETREAT_MIN 1e-4
+#define ADVANCE	    0.03
 /* Two forwarding rates this close are taken for the same limit. */
-#define AGREEMENT	 0.01
+#define AGREEMENT 0.01
 /* The tester's own limit is only a lower bound, and not worth finding exactly. */
 #define TESTER_RESOLUTION 0.05
+
+/* The load for the next deciding trial. */
+struct candidate {
+	double load;
+	bool conclusive; /* other trials show that little more would pass */
+};
 
 static uint64_t share(const struct search *search, double part)
 {
@@ -62,8 +70,8 @@ static int measure(struct search *search, double load, uint64_t duration_ns, boo
 	trial->load = load;
 	trial->duration_ns = duration_ns;
 	trial->repeat = repeat;
-	search->trials =
-		xreallocarray(search->trials, trial->index + 1, sizeof(struct search_trial *));
+	search->trials = xreallocarray(search->trials, trial->index + 1,
+				       sizeof(struct search_trial *));
 	search->trials[search->trial_count++] = trial;
 	return search->config.measure(trial, search->config.context);
 }
@@ -139,20 +147,40 @@ static double just_below(const struct goal *goal, const struct search_trial *fai
 	       failed->outcome.settled_error / 4;
 }
 
-/* Long enough that whole frames give the rate to within the resolution, if time allows. */
+/* Whether @trial was steady enough, and had frames enough, to stand in for a deciding one. */
+static bool precise(const struct search_trial *trial)
+{
+	return !trial->outcome.fell_short &&
+	       trial->outcome.settled_error <= trial->outcome.settled * AGREEMENT / 2;
+}
+
+static struct candidate from_estimate(const struct goal *goal, const struct search_trial *failed)
+{
+	/* The tester's own limit needs no proof from above. */
+	return (struct candidate){ just_below(goal, failed),
+				   precise(failed) || failed->outcome.tester_dropped };
+}
+
+/*
+ * If time allows, long enough that whole frames give the rate to within the resolution, and that
+ * the probe's load, flattery included, stays well beneath the one that failed.
+ */
 static uint64_t probe_duration(const struct goal *goal, const struct search_trial *failed)
 {
 	const struct search *search = goal->search;
 	double error = failed->outcome.settled_error / failed->outcome.settled;
-	double needed = error / resolution(goal, failed) * (double)failed->duration_ns /
-			(double)search->config.duration_ns;
+	double room = evidence_ceiling(failed) - evidence_estimate(goal, failed);
+	double times = fmax(error / resolution(goal, failed),
+			    4 * evidence_flattery(goal, failed->duration_ns) / room);
+	double needed = times * (double)failed->duration_ns / (double)search->config.duration_ns;
 	double allowed = fmin(PROBE_MAX, 0.6 * (NARROWING - spent(search, false)));
 
-	return share(search, fmax(fmin(needed, allowed), PROBE_MIN));
+	return share(search, fmax(fmin(fmax(needed, PROBE_MIN), allowed), STEP_MIN));
 }
 
 /* Sets @candidate if the device, offered a little more than @failed forwarded, did the same. */
-static int probe(const struct goal *goal, const struct search_trial *failed, double *candidate)
+static int probe(const struct goal *goal, const struct search_trial *failed,
+		 struct candidate *candidate)
 {
 	double estimate = evidence_estimate(goal, failed), error = failed->outcome.settled_error;
 	uint64_t duration_ns = probe_duration(goal, failed);
@@ -168,10 +196,16 @@ static int probe(const struct goal *goal, const struct search_trial *failed, dou
 		return err;
 
 	lowest = evidence_lowest_failure(goal);
-	if (lowest != failed &&
-	    evidence_estimate(goal, lowest) >= estimate * (1 - AGREEMENT) - error)
-		*candidate = just_below(goal, lowest);
-	return 0;
+	if (lowest == failed ||
+	    evidence_estimate(goal, lowest) < estimate * (1 - AGREEMENT) - error)
+		return 0;
+
+	/* So slight an overload looks the same in a device that loses a little at any load. */
+	if (estimate > evidence_ceiling(failed) * (1 - 2 * AGREEMENT))
+		err = try_load(goal, just_below(goal, lowest), share(goal->search, STEP_MIN));
+	if (!err && evidence_lowest_failure(goal) == lowest)
+		*candidate = from_estimate(goal, lowest);
+	return err;
 }
 
 static int bisect(const struct goal *goal, const struct search_trial *passed,
@@ -179,21 +213,32 @@ static int bisect(const struct goal *goal, const struct search_trial *passed,
 {
 	const struct search *search = goal->search;
 	double high = evidence_ceiling(failed), low = passed ? passed->load : high / 16;
-	double steps = fmax(log2(log(high / low) / resolution(goal, failed)), 0) + 1;
+	double steps = fmax(log2(log(high / low) / resolution(goal, failed)), 0) + 2;
 	double part = (NARROWING - spent(search, false)) / steps;
 
 	return try_load(goal, passed ? midway(goal, low, failed) : high / 4,
 			share(search, fmin(fmax(part, STEP_MIN), STEP_MAX)));
 }
 
-static double unflattered(const struct goal *goal, const struct search_trial *passed)
+/* A short trial passes a little above the limit, and a deciding one that fails is dear. */
+static double with_margin(const struct goal *goal, double load)
 {
-	return passed->outcome.offered - evidence_flattery(goal, passed->duration_ns);
+	const struct search_config *config = &goal->search->config;
+
+	return config->duration_ns ? load * (1 - config->resolution / 2) : load;
 }
 
-static bool worth_probing(const struct goal *goal, const struct search_trial *passed,
-			  const struct search_trial *failed)
+/* A few frames too many hide in any queue, and more in a token bucket. */
+static double unflattered(const struct goal *goal, const struct search_trial *passed)
 {
+	return with_margin(goal, passed->load) - 2 * passed->outcome.settled_error -
+	       evidence_flattery(goal, passed->duration_ns);
+}
+
+/* Whether @failed gives an estimate that no passed trial has beaten. */
+static bool estimate_stands(const struct goal *goal, const struct search_trial *failed)
+{
+	const struct search_trial *passed = evidence_highest_pass(goal, 0);
 	double estimate = evidence_estimate(goal, failed);
 
 	if (estimate < goal->search->config.min_load)
@@ -202,109 +247,137 @@ static bool worth_probing(const struct goal *goal, const struct search_trial *pa
 					     2 * evidence_flattery(goal, passed->duration_ns);
 }
 
-/* Finds the load to put to a deciding trial. */
-static int narrow(const struct goal *goal, double *candidate)
+/* Sets @candidate if short trials have nothing more to tell, and otherwise runs one. */
+static int narrow(const struct goal *goal, int *probes, struct candidate *candidate)
 {
+	const struct search_trial *failed = evidence_lowest_failure(goal);
+	const struct search_trial *passed = evidence_highest_pass(goal, 0);
 	const struct search_config *config = &goal->search->config;
-	int err = 0, probes = 0;
 
-	*candidate = 0;
-	while (!err && !*candidate) {
-		const struct search_trial *failed = evidence_lowest_failure(goal);
-		const struct search_trial *passed = evidence_highest_pass(goal, 0);
-
-		if (!failed)
-			*candidate = config->max_load;
-		else if (at_bottom(goal, failed))
-			*candidate = config->min_load;
-		else if (probes < PROBES_MAX && worth_probing(goal, passed, failed) && ++probes)
-			err = probe(goal, failed, candidate);
-		else if (passed && resolved(goal, passed->load, failed))
-			*candidate = fmax(unflattered(goal, passed), config->min_load);
-		else
-			err = bisect(goal, passed, failed);
-	}
-	return err;
+	if (!failed)
+		candidate->load = config->max_load;
+	else if (at_bottom(goal, failed))
+		candidate->load = config->min_load;
+	else if (passed && passed->outcome.fell_short)
+		candidate->load = estimate_stands(goal, failed) ? just_below(goal, failed)
+								: passed->load;
+	else if (estimate_stands(goal, failed) && (*probes)++ < PROBES_MAX)
+		return probe(goal, failed, candidate);
+	else if (passed && resolved(goal, with_margin(goal, passed->load), failed))
+		*candidate = (struct candidate){ unflattered(goal, passed), precise(passed) };
+	else
+		return bisect(goal, passed, failed);
+	return 0;
 }
 
-/* Where the candidate fails, the search goes on with deciding trials alone. */
-static int decide(const struct goal *goal, double load)
+/* Whether the device forwarded nearly all of a load that it failed, as one at its limit does. */
+static bool barely_failed(const struct goal *goal, const struct search_trial *failed)
+{
+	return failed->duration_ns == goal->search->config.duration_ns &&
+	       evidence_estimate(goal, failed) >=
+		       evidence_ceiling(failed) / (1 + ADVANCE + resolution(goal, failed));
+}
+
+/* Ever longer steps bring a device that loses at any load to an end. */
+static struct candidate retreat(const struct goal *goal, const struct search_trial *failed,
+				int steps)
+{
+	double step = 0.99 * fmax(resolution(goal, failed), RETREAT_MIN) * pow(8, steps);
+	struct candidate next = { .load = evidence_ceiling(failed) / (1 + step) };
+
+	if (barely_failed(goal, failed) || estimate_stands(goal, failed))
+		next.load = fmin(next.load, just_below(goal, failed));
+	next.conclusive = !steps && barely_failed(goal, failed) && precise(failed);
+	return next;
+}
+
+/* The limit is probably near, where a failure gives a good estimate. */
+static struct candidate advance(const struct goal *goal, const struct search_trial *passed,
+				const struct search_trial *failed, int steps)
+{
+	double near = passed->load * (1 + ADVANCE * pow(4, steps));
+
+	/* Estimates that keep failing would creep down a device that loses a little at any load. */
+	if (steps < PROBES_MAX && barely_failed(goal, failed) && precise(failed) &&
+	    estimate_stands(goal, failed))
+		return from_estimate(goal, failed);
+	return (struct candidate){ .load = fmin(midway(goal, passed->load, failed), near) };
+}
+
+/* Where the candidate fails, or proves too little, the search goes on with deciding trials. */
+static int decide(const struct goal *goal, struct candidate next)
 {
 	uint64_t duration_ns = goal->search->config.duration_ns;
 	const struct search_trial *passed = evidence_highest_pass(goal, duration_ns), *failed;
-	double retreat = 0, high;
-	bool convincing = true;
-	int err;
-
-	if (passed && passed->load >= load * (1 - goal->search->config.resolution / 2))
-		return 0;
+	int err, retreats = 0, advances = 0;
 
 	for (;;) {
-		err = try_load(goal, load, duration_ns);
-		if (err)
-			return err;
+		bool covered = passed && passed->load >= with_margin(goal, next.load);
+
+		if (covered && next.conclusive)
+			return 0;
+		if (!passed || passed->load < next.load) {
+			err = try_load(goal, next.load, duration_ns);
+			if (err)
+				return err;
+		}
 
 		passed = evidence_highest_pass(goal, duration_ns);
 		failed = evidence_lowest_failure(goal);
 		if (!failed || at_bottom(goal, failed))
 			return 0;
-		if (passed) {
-			if ((convincing && passed->load >= load) || passed->outcome.fell_short ||
-			    resolved(goal, passed->load, failed))
-				return 0;
-			load = midway(goal, passed->load, failed);
-			convincing = false;
-			continue;
-		}
-
-		/* Ever longer steps bring a device that loses at any load to an end. */
-		high = evidence_ceiling(failed);
-		retreat = retreat ? 8 * retreat : 0.99 * resolution(goal, failed);
-		load = high / (1 + retreat);
-		convincing = false;
-		if (evidence_estimate(goal, failed) && just_below(goal, failed) < load) {
-			load = just_below(goal, failed);
-			convincing = load >= high * (1 - AGREEMENT - resolution(goal, failed));
-		}
+		if (!passed)
+			next = retreat(goal, failed, retreats++);
+		else if (passed->outcome.fell_short || resolved(goal, passed->load, failed))
+			return 0;
+		else if (!next.conclusive || passed->load < with_margin(goal, next.load))
+			next = advance(goal, passed, failed, advances++);
 	}
+}
+
+/* A saturated tester sends in fits, which may defeat a device that would take their mean. */
+static bool tester_to_blame(const struct search_trial *passed, const struct search_trial *failed)
+{
+	return failed->outcome.tester_dropped || (passed && evidence_saturated(failed));
 }
 
 static void conclude(const struct goal *goal, struct search_answer *answer)
 {
 	const struct search_trial *failed = evidence_lowest_failure(goal);
-	const struct search_trial *passed =
-		evidence_highest_pass(goal, goal->search->config.duration_ns);
+	const struct search_trial *passed = evidence_highest_pass(goal,
+								  goal->search->config.duration_ns);
 
-	*answer = (struct search_answer){ .accepted = passed };
-	if (passed) {
-		answer->value = passed->outcome.offered;
-		if (passed->outcome.forwarded)
-			answer->value = fmin(answer->value,
-					     passed->outcome.forwarded / (1 - goal->loss_ratio));
+	*answer = (struct search_answer){ .accepted = evidence_best_offer(goal) };
+	if (answer->accepted) {
+		const struct search_outcome *outcome = &answer->accepted->outcome;
+
+		answer->value = fmin(outcome->offered,
+				     outcome->forwarded / (1 - goal->loss_ratio) ?: INFINITY);
 	}
 
-	if ((passed && passed->outcome.fell_short) || (failed && failed->outcome.tester_dropped))
+	if (passed && passed->outcome.fell_short)
 		answer->limit = SEARCH_LIMIT_TESTER;
-	else if (!failed)
-		answer->limit = SEARCH_LIMIT_MAX_LOAD;
+	else if (failed)
+		answer->limit = tester_to_blame(passed, failed) ? SEARCH_LIMIT_TESTER
+								: SEARCH_LIMIT_DEVICE;
 	else
-		answer->limit = SEARCH_LIMIT_DEVICE;
+		answer->limit = SEARCH_LIMIT_MAX_LOAD;
 }
 
 int search_run(struct search *search, double loss_goal_ratio, struct search_answer *answer)
 {
 	const struct goal goal = { .search = search, .loss_ratio = loss_goal_ratio };
-	double candidate;
-	int err;
+	struct candidate candidate = { .load = NAN };
+	int err = 0, probes = 0;
 
-	if (!search->trial_count) {
+	if (!search->trial_count)
 		err = open_search(&goal);
-		if (err)
-			return err;
-	}
-	err = narrow(&goal, &candidate);
+	while (!err && isnan(candidate.load))
+		err = narrow(&goal, &probes, &candidate);
 	if (err)
 		return err;
+
+	candidate.load = fmax(candidate.load, search->config.min_load);
 	err = decide(&goal, candidate);
 	if (err)
 		return err;

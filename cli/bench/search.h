@@ -16,8 +16,8 @@ struct search_outcome {
 	double loss_ratio; /* lost or damaged by the device, 0 to 1 */
 
 	/* For a load that is a rate; otherwise 0. */
-	double forwarded; /* over the whole trial, without what a buffer gave back afterwards */
-	double settled; /* in its second half */
+	double forwarded;     /* over the whole trial, without what a buffer gave back afterwards */
+	double settled;	      /* in its second half */
 	double settled_error; /* from counting whole frames */
 
 	bool queue_grew; /* to the trial's end */
@@ -35,10 +35,10 @@ struct search_trial {
 };
 
 struct search_config {
-	double min_load; /* above 0 */
-	double max_load; /* INFINITY: whatever the tester can offer */
-	double resolution; /* as a ratio */
-	bool whole; /* loads are whole numbers */
+	double min_load;      /* above 0 */
+	double max_load;      /* INFINITY: whatever the tester can offer */
+	double resolution;    /* as a ratio */
+	bool whole;	      /* loads are whole numbers */
 	uint64_t duration_ns; /* of a deciding trial; with 0, every trial decides */
 
 	/* Runs @trial and fills in its outcome. Returns 0 or a negative errno. */

@@ -20,19 +20,37 @@ struct send_options {
 #define FIELD(member) OPTION_FIELD(struct send_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "count", .type = &option_u64, FIELD(count), .min = 1,
+	{ .name = "count",
+	  .type = &option_u64,
+	  FIELD(count),
+	  .min = 1,
 	  .help = "Frames that each sending port sends, in place of the default duration" },
-	{ .name = "burst", .type = &option_u64, FIELD(burst), .min = 1,
+	{ .name = "burst",
+	  .type = &option_u64,
+	  FIELD(burst),
+	  .min = 1,
 	  .help = "Send in bursts of so many frames, each at --rate" },
-	{ .name = "burst-gap", .type = &option_duration, FIELD(burst_gap_ns), .min = 1,
+	{ .name = "burst-gap",
+	  .type = &option_duration,
+	  FIELD(burst_gap_ns),
+	  .min = 1,
 	  .help = "Idle time after each burst" },
-	{ .name = "poisson", .type = &option_flag, FIELD(poisson),
+	{ .name = "poisson",
+	  .type = &option_flag,
+	  FIELD(poisson),
 	  .help = "Draw gaps from an exponential distribution whose mean gives --rate" },
-	{ .name = "clock-per-frame", .type = &option_flag, FIELD(clock_per_frame),
+	{ .name = "clock-per-frame",
+	  .type = &option_flag,
+	  FIELD(clock_per_frame),
 	  .help = "Read the clock for every frame: more exact latency, at a lower top rate" },
-	{ .name = "no-check", .type = &option_flag, FIELD(no_check),
+	{ .name = "no-check",
+	  .type = &option_flag,
+	  FIELD(no_check),
 	  .help = "Send only the frames asked for: teach no addresses and try no path first" },
-	{ .name = "flow-stats", .type = &option_string, FIELD(flow_stats), .placeholder = "FILE",
+	{ .name = "flow-stats",
+	  .type = &option_string,
+	  FIELD(flow_stats),
+	  .placeholder = "FILE",
 	  .help = "Write the counters and latency of every flow as CSV" },
 	{}
 };
@@ -91,8 +109,8 @@ static uint64_t expected_ns(const struct sending *sending, const struct frame_si
 	const struct bench *bench = &sending->bench;
 	double frames = (double)sending->load.count * (double)bench->mesh.sender_count;
 
-	return sending->load.duration_ns ?:
-	       (uint64_t)(frames / bench_max_fps(bench, size) * NSEC_PER_SEC);
+	return sending->load.duration_ns
+		       ?: (uint64_t)(frames / bench_max_fps(bench, size) * NSEC_PER_SEC);
 }
 
 static int send_sizes(struct sending *sending)
@@ -134,7 +152,8 @@ static int plan_load(struct sending *sending, const struct invocation *call)
 	if (options->poisson && bench->options->rate.kind == RATE_MAX)
 		return fail(EXIT_USAGE, "--poisson needs a mean rate; give --rate");
 	if (options->flow_stats && bench->rig.port_count == 1)
-		return fail(EXIT_USAGE, "--flow-stats needs a port that receives; name two in --ports");
+		return fail(EXIT_USAGE,
+			    "--flow-stats needs a port that receives; name two in --ports");
 	return 0;
 }
 
@@ -165,11 +184,13 @@ static const struct command send_command = {
 	.name = "send",
 	.group = GROUP_BASICS,
 	.summary = "Send traffic, and count and time what arrives",
-	.description = "Runs one trial for each frame size, with live counters. A single port only sends. Ctrl-C ends the trial early and still reports it.",
-	.examples = STRINGS("dctest send --ports eth1,eth2 --rate 50% --duration 30s",
-			    "dctest send --ports eth1,eth2 --rate 1Mpps --flows 1000000 --flow-stats flows.csv",
-			    "dctest send --ports eth1,eth2 --burst 256 --burst-gap 1ms --size 1518",
-			    "dctest send --ports eth1 --count 1000"),
+	.description =
+		"Runs one trial for each frame size, with live counters. A single port only sends. Ctrl-C ends the trial early and still reports it.",
+	.examples = STRINGS(
+		"dctest send --ports eth1,eth2 --rate 50% --duration 30s",
+		"dctest send --ports eth1,eth2 --rate 1Mpps --flows 1000000 --flow-stats flows.csv",
+		"dctest send --ports eth1,eth2 --burst 256 --burst-gap 1ms --size 1518",
+		"dctest send --ports eth1 --count 1000"),
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group),
 	.defaults = STRINGS("size=64", "direction=one", "flows=1"),

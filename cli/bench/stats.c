@@ -9,8 +9,8 @@
 
 /* A port that carries this much of its speed is full. */
 #define LINE_FILLED 0.9995
-/* A shortfall smaller than this is as likely a stall as a busy core. */
-#define SHARED_CPU_SHORTFALL 0.1
+/* A sender that is too slow gives up time in small pieces; a host takes it in larger ones. */
+#define HOST_STALL_NS 1e6
 
 static uint64_t at_most(uint64_t value, uint64_t limit)
 {
@@ -41,8 +41,10 @@ double stats_percentile_ns(const struct dctest_group *groups, size_t group_count
 static void find_percentiles(struct delivery *delivery, const struct dctest_group *groups,
 			     size_t group_count)
 {
-	delivery->latency_p50_ns = stats_percentile_ns(groups, group_count, &delivery->counters, 50);
-	delivery->latency_p99_ns = stats_percentile_ns(groups, group_count, &delivery->counters, 99);
+	delivery->latency_p50_ns = stats_percentile_ns(groups, group_count, &delivery->counters,
+						       50);
+	delivery->latency_p99_ns = stats_percentile_ns(groups, group_count, &delivery->counters,
+						       99);
 }
 
 static void count_path(struct delivery *delivery, const struct dctest_result *raw,
@@ -82,7 +84,7 @@ static void excuse_port_drops(struct stats *stats, unsigned int port)
 
 		if (raw->paths[i].rx_port != port)
 			continue;
-		part = (unsigned __int128)dropped * path->lost / missing;
+		part = (__uint128_t)dropped * path->lost / missing;
 		missing -= path->lost;
 		dropped -= part;
 		path->lost -= part;
@@ -155,8 +157,10 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 	stats->duration_ns = fmax(stats->duration_ns, end_ns);
 	stats->intended_fps += intended;
 	stats->offered_fps += offered;
-	stats->stalls += done->stalls;
-	stats->stalled_ns = fmax((double)stats->stalled_ns, (double)done->stalled_ns);
+	if (done->stalled_ns > stats->stalled_ns) {
+		stats->stalls = done->stalls;
+		stats->stalled_ns = done->stalled_ns;
+	}
 
 	/* Poisson gaps miss their mean by chance, and only time given up counts against them. */
 	if (schedule->poisson)
@@ -218,7 +222,8 @@ static bool fills_a_line(const struct stats *stats, const struct rig *rig,
 	for (size_t i = 0; i < trial->stream_count; i++) {
 		const struct dctest_stream *stream = &trial->streams[i];
 		struct frame_size size = { (uint16_t *)stream->sizes, stream->size_count };
-		double bps = (double)stats->raw->streams[i].sent / seconds / frame_size_fps(&size, 1);
+		double bps = (double)stats->raw->streams[i].sent / seconds /
+			     frame_size_fps(&size, 1);
 
 		tx_bps[stream->tx_port] += bps;
 		for (size_t k = 0; k < stream->rx_port_count; k++)
@@ -231,16 +236,23 @@ static bool fills_a_line(const struct stats *stats, const struct rig *rig,
 	return false;
 }
 
+/* Whether the senders were too slow, as opposed to being held up now and then. */
+static bool ran_flat_out(const struct stats *stats)
+{
+	double reached = fmax(stats->offered_fps, stats->settled_fps) / stats->intended_fps;
+
+	if (isnan(reached) || reached < 0.1)
+		return true;
+	return reached < 0.9 && (double)stats->stalled_ns < HOST_STALL_NS * (double)stats->stalls;
+}
+
 static enum limited_by blame_shortfall(const struct stats *stats, const struct rig *rig)
 {
-	double reached_fps = fmax(stats->offered_fps, stats->settled_fps);
-
 	if (stats->pause_frames)
 		return LIMITED_BY_PAUSE;
-	if (stats->total.lost || !shares_cpu(stats, rig) ||
-	    reached_fps >= stats->intended_fps * (1 - SHARED_CPU_SHORTFALL))
-		return LIMITED_BY_TESTER;
-	return LIMITED_BY_SHARED_CPU;
+	if (!stats->total.lost && shares_cpu(stats, rig) && ran_flat_out(stats))
+		return LIMITED_BY_SHARED_CPU;
+	return LIMITED_BY_TESTER;
 }
 
 static enum limited_by find_limit(const struct stats *stats, const struct rig *rig,
@@ -264,10 +276,11 @@ static int check_possible(const struct rig *rig, const struct dctest_result *raw
 		const struct dctest_path *path = &raw->paths[i];
 
 		if (path->flows_overcounted || path->counters.received > path->counters.sent)
-			return fail(EXIT_UNMEASURED,
-				    "%s received frames that %s never sent, so the trial is void; look for a device that rewrites payloads",
-				    rig->ports[path->rx_port].info.name,
-				    rig->ports[path->tx_port].info.name);
+			return fail(
+				EXIT_UNMEASURED,
+				"%s received frames that %s never sent, so the trial is void; look for a device that rewrites payloads",
+				rig->ports[path->rx_port].info.name,
+				rig->ports[path->tx_port].info.name);
 	}
 	return 0;
 }

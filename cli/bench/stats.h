@@ -21,7 +21,7 @@ enum limited_by {
 struct delivery {
 	struct dctest_counters counters;
 	uint64_t tx_frames; /* that left the tester, counted for each port that should get them */
-	uint64_t lost; /* by the device */
+	uint64_t lost;	    /* by the device */
 	uint64_t tester_dropped;
 	uint64_t flows_with_loss;
 	double latency_p50_ns;
@@ -40,8 +40,8 @@ struct stats {
 	uint64_t misdelivered;
 	uint64_t negative_latencies;
 	uint64_t pause_frames;
-	uint64_t stalls;
-	uint64_t stalled_ns; /* of the sender that lost most */
+	uint64_t stalls; /* of the schedule that gave up the most time */
+	uint64_t stalled_ns;
 
 	double duration_ns;
 	double intended_fps; /* NaN for "as fast as possible" */

@@ -6,7 +6,7 @@
 #include "util/error.h"
 
 #define RESOLUTION_MIN_PERCENT 0.0001
-#define THROUGHPUT (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
+#define THROUGHPUT	       (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
 
 static const struct column columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
@@ -89,7 +89,8 @@ static int run_throughput(const struct invocation *call)
 	int err;
 
 	if (options->resolution_percent < RESOLUTION_MIN_PERCENT)
-		return fail(EXIT_USAGE, "--resolution is too fine for a search to end; give %g%% or more",
+		return fail(EXIT_USAGE,
+			    "--resolution is too fine for a search to end; give %g%% or more",
 			    RESOLUTION_MIN_PERCENT);
 
 	err = bench_open(&bench, call, &(struct bench_config){});
@@ -109,11 +110,13 @@ static const struct command throughput_command = {
 	.name = "throughput",
 	.group = GROUP_RFC2544,
 	.summary = "Find the highest rate that a device forwards without loss",
-	.description = "Searches each frame size with short trials, and accepts a rate only on a trial of the full --duration. Rates are totals over all sending ports. Where the tester was the limit, the answer is a lower bound and says so.",
-	.examples = STRINGS("dctest throughput --mesh full",
-			    "dctest throughput --ports eth1,eth2 --size 64,1518 --loss 0,0.5",
-			    "dctest throughput --mesh partial --ports eth1,eth2,eth3 --to eth4 --rfc",
-			    "dctest throughput --ports eth1,eth2 --expect 'throughput_percent >= 99'"),
+	.description =
+		"Searches each frame size with short trials, and accepts a rate only on a trial of the full --duration. Rates are totals over all sending ports. Where the tester was the limit, the answer is a lower bound and says so.",
+	.examples =
+		STRINGS("dctest throughput --mesh full",
+			"dctest throughput --ports eth1,eth2 --size 64,1518 --loss 0,0.5",
+			"dctest throughput --mesh partial --ports eth1,eth2,eth3 --to eth4 --rfc",
+			"dctest throughput --ports eth1,eth2 --expect 'throughput_percent >= 99'"),
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(BENCH_GROUPS, &search_group),
 	.layout = &layout,

@@ -3,7 +3,7 @@
 
 #include "bench/trial.h"
 
-#define FIRST_POLL_NS (200 * NSEC_PER_USEC)
+#define FIRST_POLL_NS	(200 * NSEC_PER_USEC)
 #define POLLS_PER_QUIET 8
 /* A forwarding loop yields copies for ever, so only new frames prolong a drain beyond this. */
 #define COPIES_WAIT_NS (2 * NSEC_PER_SEC)

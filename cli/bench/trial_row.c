@@ -32,12 +32,10 @@ static const struct column delivery_columns[] = {
 	{}
 };
 
-static const struct column path_columns[] = {
-	COLUMN("tx_port", "From", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("rx_port", "To", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN_INCLUDE(delivery_columns),
-	{}
-};
+static const struct column path_columns[] = { COLUMN("tx_port", "From", UNIT_TEXT, COLUMN_SHOW),
+					      COLUMN("rx_port", "To", UNIT_TEXT, COLUMN_SHOW),
+					      COLUMN_INCLUDE(delivery_columns),
+					      {} };
 
 const struct column trial_columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
@@ -61,10 +59,8 @@ const struct column trial_columns[] = {
 const char *limited_by_name(enum limited_by limit)
 {
 	static const char *const names[] = {
-		[LIMITED_BY_DUT] = "dut",
-		[LIMITED_BY_LINE] = "line",
-		[LIMITED_BY_TESTER] = "tester",
-		[LIMITED_BY_SHARED_CPU] = "shared-cpu",
+		[LIMITED_BY_DUT] = "dut",	[LIMITED_BY_LINE] = "line",
+		[LIMITED_BY_TESTER] = "tester", [LIMITED_BY_SHARED_CPU] = "shared-cpu",
 		[LIMITED_BY_PAUSE] = "pause",
 	};
 

@@ -9,11 +9,11 @@
 #include "util/alloc.h"
 #include "util/error.h"
 
-#define LEARNING_NS	 (10 * NSEC_PER_MSEC)
-#define QUIET_MIN_NS	 (50 * NSEC_PER_MSEC)
-#define PROOFS_PER_PATH	 4
+#define LEARNING_NS	(10 * NSEC_PER_MSEC)
+#define QUIET_MIN_NS	(50 * NSEC_PER_MSEC)
+#define PROOFS_PER_PATH 4
 /* The share of a slow line that proving its paths may take. */
-#define PROOF_LOAD	 0.25
+#define PROOF_LOAD 0.25
 
 void workload_create(struct workload *workload, struct bench *bench, const struct frame_size *size)
 {
@@ -70,8 +70,8 @@ static int learn_if_due(struct workload *workload)
 
 	if (!workload->learning || (!rfc && !learner_due(&bench->learner)))
 		return 0;
-	return learner_teach(&bench->learner) ?:
-	       rig_sleep(&bench->rig, rfc ? RFC_LEARNING_NS : LEARNING_NS);
+	return learner_teach(&bench->learner)
+		       ?: rig_sleep(&bench->rig, rfc ? RFC_LEARNING_NS : LEARNING_NS);
 }
 
 static char *describe_dead_paths(const struct workload *workload, const struct dctest_result *raw)
@@ -91,17 +91,19 @@ static char *describe_dead_paths(const struct workload *workload, const struct d
 	if (dead > 1)
 		snprintf(others, sizeof(others), " (%zu of %zu paths are dead)", dead,
 			 raw->path_count);
-	return xasprintf("dead path: no frame of %g bytes from %s reached %s%s; check the cabling and the device's VLANs, filters and MTU",
-			 frame_size_mean(workload->size), ports[first->tx_port].info.name,
-			 ports[first->rx_port].info.name, others);
+	return xasprintf(
+		"dead path: no frame of %g bytes from %s reached %s%s; check the cabling and the device's VLANs, filters and MTU",
+		frame_size_mean(workload->size), ports[first->tx_port].info.name,
+		ports[first->rx_port].info.name, others);
 }
 
 /* A few frames on each path, of a few flows, since millions take long to set up. */
 static int run_proof(struct workload *workload, struct stats *stats)
 {
 	struct bench *bench = workload->bench;
-	double gentle_fps = fmin((double)bench->options->learning_fps * (double)bench->mesh.sender_count,
-				 bench_line_fps(bench, workload->size) * PROOF_LOAD);
+	double gentle_fps =
+		fmin((double)bench->options->learning_fps * (double)bench->mesh.sender_count,
+		     bench_line_fps(bench, workload->size) * PROOF_LOAD);
 	struct load load = { .rate = workload_share(workload, gentle_fps) };
 	struct dctest_trial trial = plan_trial(workload, &load);
 	struct dctest_stream *streams = xcalloc(trial.stream_count, sizeof(*streams));
@@ -118,7 +120,8 @@ static int run_proof(struct workload *workload, struct stats *stats)
 	}
 	trial.streams = streams;
 	for (size_t i = 0; i < trial.schedule_count; i++)
-		workload->schedules[i].count = PROOFS_PER_PATH * workload->schedules[i].stream_count;
+		workload->schedules[i].count = PROOFS_PER_PATH *
+					       workload->schedules[i].stream_count;
 
 	err = trial_run(&bench->rig, &trial, &config, stats);
 	free(streams);
@@ -145,6 +148,7 @@ int workload_try_paths(struct workload *workload, char **complaint)
 		return err;
 
 	remember_delay(workload, &stats);
+	workload->idle_delay_ns = workload->delay_ns;
 	*complaint = describe_dead_paths(workload, stats.raw);
 	stats_release(&stats);
 	return 0;
@@ -179,7 +183,7 @@ static uint64_t quiet_ns(const struct workload *workload, const struct load *loa
 /* Until the last frame that meets no queue has arrived; 0 if that is not known. */
 static uint64_t span_ns(const struct workload *workload, const struct load *load)
 {
-	return load->duration_ns && !load->count ? load->duration_ns + workload->delay_ns : 0;
+	return load->duration_ns && !load->count ? load->duration_ns + workload->idle_delay_ns : 0;
 }
 
 int workload_run(struct workload *workload, const struct load *load, struct stats *stats)

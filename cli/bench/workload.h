@@ -6,18 +6,19 @@
 #include "bench/bench.h"
 
 /* RFC 2544, section 23. The first is also the longest delay of a path that counts as alive. */
-#define RFC_DRAIN_NS	 (2 * NSEC_PER_SEC)
-#define RFC_LEARNING_NS	 (2 * NSEC_PER_SEC)
-#define RFC_SETTLE_NS	 (5 * NSEC_PER_SEC)
-#define RFC_WAITS_NS	 (RFC_DRAIN_NS + RFC_LEARNING_NS + RFC_SETTLE_NS)
+#define RFC_DRAIN_NS	(2 * NSEC_PER_SEC)
+#define RFC_LEARNING_NS (2 * NSEC_PER_SEC)
+#define RFC_SETTLE_NS	(5 * NSEC_PER_SEC)
+#define RFC_WAITS_NS	(RFC_DRAIN_NS + RFC_LEARNING_NS + RFC_SETTLE_NS)
 
 struct workload {
 	struct bench *bench;
 	const struct frame_size *size;
 	struct traffic traffic;
 	struct dctest_schedule *schedules; /* one for each sender */
-	bool learning; /* once the paths have been tried */
-	uint64_t delay_ns; /* the longest seen so far */
+	bool learning;			   /* once the paths have been tried */
+	uint64_t idle_delay_ns;		   /* of the slowest path, with no load */
+	uint64_t delay_ns;		   /* the longest seen so far */
 };
 
 /* What every sending port is to do in one trial. */

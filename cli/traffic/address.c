@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "traffic/address.h"
 
-#define BENCHMARK_NETWORK 0xc6120000 /* 198.18.0.0/15 */
+#define BENCHMARK_NETWORK	 0xc6120000 /* 198.18.0.0/15 */
 #define MAC_GROUP_AND_LOCAL_BITS 0x03
 
 /* Output number @index of SplitMix64. */

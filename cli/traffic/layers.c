@@ -8,21 +8,22 @@
 #define IPV4_HEADER_SIZE 20
 #define IPV4_TTL	 10
 /* Echo. No device takes it for a tunnel, and decoders try the lower of the two ports first. */
-#define UDP_DESTINATION	 7
+#define UDP_DESTINATION 7
 
 static void put_mac(struct header *header, const struct header_config *config, unsigned int port)
 {
 	struct mac_range range = address_macs(config->seed, port);
 
 	header_put(header, 3, range.prefix);
-	header_put_field(header, 3, (struct dctest_field){
-		.mode = DCTEST_FIELD_STEP,
-		/* A flow keeps its addresses, unless some would then go unused. */
-		.per_frame = config->flows < config->macs,
-		.base = range.base,
-		.step = range.step,
-		.count = config->macs,
-	});
+	header_put_field(header, 3,
+			 (struct dctest_field){
+				 .mode = DCTEST_FIELD_STEP,
+				 /* A flow keeps its addresses, unless some would then go unused. */
+				 .per_frame = config->flows < config->macs,
+				 .base = range.base,
+				 .step = range.step,
+				 .count = config->macs,
+			 });
 }
 
 static void append_ethernet(struct header *header, const struct header_config *config,
@@ -53,13 +54,14 @@ static void append_ipv4(struct header *header, const struct header_config *confi
 	header->addresses_start = header->length;
 	header->addresses_length = 8;
 	header_put(header, 2, source >> 16);
-	header_put_field(header, 2, (struct dctest_field){
-		.mode = DCTEST_FIELD_STEP,
-		.base = source & 0xffff,
-		.step = 1,
-		.count = (config->flows - 1) / UDP_SOURCE_COUNT + 1,
-		.repeat = UDP_SOURCE_COUNT,
-	});
+	header_put_field(header, 2,
+			 (struct dctest_field){
+				 .mode = DCTEST_FIELD_STEP,
+				 .base = source & 0xffff,
+				 .step = 1,
+				 .count = (config->flows - 1) / UDP_SOURCE_COUNT + 1,
+				 .repeat = UDP_SOURCE_COUNT,
+			 });
 	header_put(header, 4, address_ipv4(config->rx_port));
 }
 
@@ -77,12 +79,13 @@ static void put_source_port(struct header *header, const struct header_config *c
 		header_put(header, 2, UDP_SOURCE_FIRST + step);
 		return;
 	}
-	header_put_field(header, 2, (struct dctest_field){
-		.mode = DCTEST_FIELD_SCATTER,
-		.base = UDP_SOURCE_FIRST,
-		.step = step,
-		.count = UDP_SOURCE_COUNT,
-	});
+	header_put_field(header, 2,
+			 (struct dctest_field){
+				 .mode = DCTEST_FIELD_SCATTER,
+				 .base = UDP_SOURCE_FIRST,
+				 .step = step,
+				 .count = UDP_SOURCE_COUNT,
+			 });
 }
 
 static void append_udp(struct header *header, const struct header_config *config,
@@ -95,12 +98,12 @@ static void append_udp(struct header *header, const struct header_config *config
 	header_put(header, 2, UDP_DESTINATION);
 	header_put_length(header, 2, start);
 	header_put_checksum(header, (struct dctest_checksum){
-		.start = start,
-		.addresses_start = header->addresses_start,
-		.addresses_length = header->addresses_length,
-		.protocol = IPPROTO_UDP,
-		.never_zero = true,
-	});
+					    .start = start,
+					    .addresses_start = header->addresses_start,
+					    .addresses_length = header->addresses_length,
+					    .protocol = IPPROTO_UDP,
+					    .never_zero = true,
+				    });
 }
 
 const struct layer layer_udp = { .ip_protocol = IPPROTO_UDP, .append = append_udp };

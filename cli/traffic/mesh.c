@@ -27,7 +27,8 @@ static int join_pairs(struct mesh *mesh, const struct mesh_config *config)
 	unsigned int step = config->direction == DIRECTION_BOTH ? 1 : 2;
 
 	if (config->port_count % 2 && config->port_count > 1)
-		return fail(EXIT_USAGE, "%u ports do not form pairs; name an even number, or use --mesh full",
+		return fail(EXIT_USAGE,
+			    "%u ports do not form pairs; name an even number, or use --mesh full",
 			    config->port_count);
 
 	for (unsigned int port = 0; port < config->port_count; port += step)
@@ -61,7 +62,8 @@ static int join_partially(struct mesh *mesh, const struct mesh_config *config)
 static int join_fully(struct mesh *mesh, unsigned int ports)
 {
 	if (ports < 2)
-		return fail(EXIT_USAGE, "a full mesh needs two ports or more; name them in --ports");
+		return fail(EXIT_USAGE,
+			    "a full mesh needs two ports or more; name them in --ports");
 
 	for (unsigned int port = 0; port < ports; port++) {
 		for (unsigned int k = 1; k < ports; k++)

@@ -15,8 +15,9 @@ static int parse_frame_size(const struct option_spec *spec, const char *text, vo
 
 	if (parse_whole(text, UNIT_BYTES, &bytes) || bytes < FRAME_SIZE_MIN ||
 	    bytes > DCTEST_SIZE_MAX)
-		return fail(EXIT_USAGE, "'%s' is not a frame size; give %d to %d bytes, with the FCS",
-			    text, FRAME_SIZE_MIN, DCTEST_SIZE_MAX);
+		return fail(EXIT_USAGE,
+			    "'%s' is not a frame size; give %d to %d bytes, with the FCS", text,
+			    FRAME_SIZE_MIN, DCTEST_SIZE_MAX);
 
 	size->sizes = xcalloc(1, sizeof(*size->sizes));
 	size->sizes[0] = bytes;
