@@ -5,6 +5,7 @@
 #include "counters.h"
 #include "receive.h"
 #include "send.h"
+#include "stamps.h"
 
 long dctest_counters_length(const struct trial *trial, enum dct_counters counters, u32 owner)
 {
@@ -12,10 +13,12 @@ long dctest_counters_length(const struct trial *trial, enum dct_counters counter
 	const struct dct_receiver *receiver;
 	u32 length;
 
-	if (counters == DCT_COUNTERS_LOGGED)
+	if (counters == DCT_COUNTERS_LOGGED || counters == DCT_COUNTERS_STAMPED)
 		return owner ? -ENOENT : 1;
 	if (counters == DCT_COUNTERS_EVENTS)
 		return owner ? -ENOENT : (long)program->params->log_size;
+	if (counters == DCT_COUNTERS_STAMPS)
+		return owner || !trial->stamps ? -ENOENT : (long)trial->stamps->log_size;
 
 	if (dp_counters_of_lane(counters)) {
 		if (owner >= program->lengths[DCT_TABLE_LANES] || !trial->lanes[owner])
@@ -79,6 +82,13 @@ long dctest_counters_copy(const struct trial *trial, enum dct_counters counters,
 		break;
 	case DCT_COUNTERS_EVENTS:
 		table = trial->events;
+		break;
+	case DCT_COUNTERS_STAMPED:
+		logged = trial->stamps ? atomic64_read(&trial->stamps->count) : 0;
+		table = &logged;
+		break;
+	case DCT_COUNTERS_STAMPS:
+		table = trial->stamps->log;
 		break;
 	default:
 		table = dp_lane_counters(&trial->lanes[owner]->dp, counters, &length);

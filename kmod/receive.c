@@ -9,12 +9,12 @@
  */
 #include <datapath/receive.h>
 #include <linux/bit_spinlock.h>
-#include <linux/if_vlan.h>
 #include <linux/interrupt.h>
 
 #include "buffer.h"
 #include "netlink.h"
 #include "receive.h"
+#include "stamps.h"
 
 struct arrival {
 	struct dp_arrival dp;
@@ -115,7 +115,7 @@ static __always_inline void arrivals_add(struct arrivals *arrivals, struct arriv
 	flow = &receiver->flows[arrival->dp.slot];
 	__builtin_prefetch(flow, 1);
 	__builtin_prefetch(&flow->lock, 1);
-	arrival->dp.length = skb->len + ETH_HLEN + (skb_vlan_tag_present(skb) ? VLAN_HLEN : 0);
+	arrival->dp.length = dctest_frame_length(skb);
 	arrival->flow = flow;
 	arrival->receiver = receiver;
 	arrivals->next = arrival + 1;
@@ -153,6 +153,9 @@ static __always_inline bool receiver_take(struct receiver *receiver, struct sk_b
 				   params->trailers[0], &arrival->dp)) &&
 	    !recognise_slowly(receiver, skb, &arrival->dp))
 		return false;
+	if (unlikely(receiver->stamps))
+		dctest_stamps_receive(receiver->stamps, receiver->spec.port, &arrival->dp.signature,
+				      skb);
 	arrivals_add(arrivals, arrival, receiver, skb);
 	return true;
 }
@@ -222,6 +225,7 @@ static int receiver_create(struct trial *trial, u32 index, struct netlink_ext_ac
 	receiver->spec = *spec;
 	receiver->arrivals = trial->arrivals;
 	receiver->port = port;
+	receiver->stamps = trial->stamps;
 	receiver->blocks = &trial->program.blocks[spec->blocks.first];
 	trial->receivers[index] = receiver;
 	return receiver_allocate(receiver);

@@ -2,6 +2,8 @@
 #ifndef DCTEST_RECEIVE_H
 #define DCTEST_RECEIVE_H
 
+#include <linux/if_vlan.h>
+
 #include "trial.h"
 
 struct receiver_cpu {
@@ -18,8 +20,15 @@ struct receiver {
 	const struct dct_block *blocks;
 	struct dct_flow *flows;
 	u64 *windows;
+	struct stamps *stamps;
 	struct port *port;
 };
+
+/* Of a received frame as it was on the wire, but for the FCS. */
+static __always_inline u32 dctest_frame_length(const struct sk_buff *skb)
+{
+	return skb->len + ETH_HLEN + (skb_vlan_tag_present(skb) ? VLAN_HLEN : 0);
+}
 
 /* The hook in the receive path of an analysed port. */
 rx_handler_result_t dctest_receive(struct sk_buff **pskb);

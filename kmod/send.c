@@ -8,6 +8,7 @@
 #include "buffer.h"
 #include "netlink.h"
 #include "send.h"
+#include "stamps.h"
 
 /* Enough to keep its core against ordinary work, and not so much as to starve that work. */
 #define SENDER_NICE (-10)
@@ -80,13 +81,18 @@ static noinline u32 lane_build(struct lane *lane, struct sk_buff **skbs, u32 cou
 static u32 lane_transmit(struct lane *lane, struct netdev_queue *queue, struct sk_buff **skbs,
 			 u32 count)
 {
+	struct stamps *stamps = lane->trial->stamps;
 	struct net_device *dev = lane->port->dev;
 	u32 taken;
 
 	HARD_TX_LOCK(dev, queue, smp_processor_id());
 	for (taken = 0; taken < count && !netif_xmit_frozen_or_stopped(queue); taken++) {
-		netdev_tx_t status = netdev_start_xmit(skbs[taken], dev, queue, taken + 1 < count);
+		netdev_tx_t status;
 
+		if (unlikely(stamps))
+			dctest_stamps_ask(stamps, lane->port->number,
+					  &lane->dp.pending[taken].frame, skbs[taken]);
+		status = netdev_start_xmit(skbs[taken], dev, queue, taken + 1 < count);
 		if (likely(status == NETDEV_TX_OK))
 			continue;
 		if (!dev_xmit_complete(status))

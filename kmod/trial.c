@@ -5,6 +5,7 @@
 #include "netlink.h"
 #include "receive.h"
 #include "send.h"
+#include "stamps.h"
 #include "trial.h"
 #include "validate.h"
 
@@ -52,6 +53,7 @@ void dctest_trial_discard(struct session *session)
 	dctest_trial_finish(trial);
 	dctest_senders_free(trial);
 	dctest_receivers_free(trial);
+	dctest_stamps_free(trial->stamps);
 	kvfree(trial->events);
 	for (u32 i = 0; i < DCT_TABLE_COUNT; i++)
 		kvfree(trial->program.tables[i]);
@@ -122,6 +124,9 @@ int dctest_trial_arm(struct trial *trial, bool partial, struct netlink_ext_ack *
 	trial->events = kvcalloc(program->params->log_size, sizeof(*trial->events), GFP_TRIAL);
 	if (!trial->events)
 		return -ENOMEM;
+	err = dctest_stamps_create(trial);
+	if (err)
+		return err;
 	err = dctest_receivers_create(trial, extack) ?: dctest_senders_create(trial, extack);
 	if (err)
 		return err;
@@ -149,6 +154,8 @@ void dctest_trial_finish(struct trial *trial)
 	dctest_senders_stop(trial);
 	if (trial_running(trial)) {
 		dctest_receivers_stop(trial);
+		if (trial->stamps)
+			dctest_stamps_collect(trial->stamps);
 		trial->state = TRIAL_FINISHED;
 	}
 }

@@ -34,6 +34,7 @@ struct trial {
 
 	struct dct_event *events;
 	atomic64_t event_count;
+	struct stamps *stamps; /* NULL without hardware timestamps */
 
 	spinlock_t failure_lock; /* guards the next two: a sender can fail at any time */
 	int error;

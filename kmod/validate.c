@@ -41,8 +41,8 @@ static const char *check_params(const struct validation *v)
 		return "a trial has exactly one entry of parameters";
 	if (params->flags & ~DCT_TRIAL_FLAGS)
 		return "the trial has an unknown flag";
-	if (params->log_size > DCT_LOG_MAX)
-		return "the log is too large";
+	if (params->log_size > DCT_LOG_MAX || params->stamp_log_size > DCT_LOG_MAX)
+		return "a log is too large";
 	if (!is_power_of_2(params->window_words) || params->window_words > DCT_WINDOW_WORDS_MAX)
 		return "the window is not a power of two up to 256 words";
 	if (params->bucket_shift > 60)
@@ -110,6 +110,9 @@ static const char *check_layout(struct validation *v, const struct dct_stream *s
 		return "the network and transport offsets are not in order within the header";
 	if (!stream->flows || (u64)stream->first_flow_id + stream->flows > DCT_FLOW_IDS)
 		return "a stream has no flows, or IDs beyond 24 bits";
+	if (stream->stamp_one_in &&
+	    (!is_power_of_2(stream->stamp_one_in) || !(stream->flags & DCT_SIGNED)))
+		return "a stream's stamps are not one in a power of two, or it is not signed";
 	if (!claim(v, DCT_TABLE_SIZES, stream->sizes) || !stream->sizes.count)
 		return "a stream's sizes are missing, or out of range or of order";
 	if (!claim(v, DCT_TABLE_FIELDS, stream->fields) || stream->fields.count > DCT_FIELDS_MAX)

@@ -55,8 +55,6 @@ static int read_log(struct engine *engine, struct dctest_result *result)
 	return err;
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int by_time(const void *a, const void *b)
 {
 	const struct dctest_event *left = a, *right = b;

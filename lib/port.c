@@ -96,6 +96,7 @@ static int port_try_engine(struct port *port, unsigned int index)
 	engine->port_count++;
 	port->engine = engine;
 	port->info.engine = engine->ops->name;
+	port->info.engine_stamps = engine->ops->stamps;
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "compile/compile.h"
 #include "engines/engine.h"
 #include "result.h"
+#include "stamps.h"
 
 _Static_assert(sizeof(struct dctest_group) == sizeof(struct dct_group), "groups are read in place");
 
@@ -97,7 +98,7 @@ static int gather_streams(struct dctest *tester, struct dctest_result *result)
 }
 
 static void schedule_add(struct dctest_schedule_result *total,
-			 const struct dct_schedule_counts *part)
+			 const struct dct_schedule *spec, const struct dct_schedule_counts *part)
 {
 	if (part->sent && (!total->sent || part->first_ns < total->first_ns))
 		total->first_ns = part->first_ns;
@@ -108,12 +109,14 @@ static void schedule_add(struct dctest_schedule_result *total,
 	total->longest_gap_ns = dp_max(total->longest_gap_ns, part->longest_gap_ns);
 	total->stalls += part->stalls;
 	total->stalled_ns = dp_max(total->stalled_ns, part->stalled_ns);
+	total->catch_up_ns = dp_max(total->catch_up_ns, dp_min(part->longest_gap_ns, spec->credit_ns));
 }
 
 static int gather_lane(struct dctest *tester, struct dctest_result *result, uint32_t index)
 {
 	const struct dct_lane *lane = &tester->trial->program.lanes[index];
 	const uint32_t *origins = &tester->trial->schedule_origins[lane->schedules.first];
+	const struct dct_schedule *specs = &tester->trial->program.schedules[lane->schedules.first];
 	struct dctest_port_result *port = &result->ports[lane->port];
 	struct dct_schedule_counts schedules[DCT_SCHEDULES_MAX];
 	struct dct_lane_counts counts;
@@ -129,8 +132,10 @@ static int gather_lane(struct dctest *tester, struct dctest_result *result, uint
 	port->tx_blocked += counts.blocked;
 	port->tx_clock_error_ns = dp_max(port->tx_clock_error_ns, counts.clock_error_ns);
 	port->tx_threads = dp_max(port->tx_threads, lane->queue + 1);
-	for (uint32_t i = 0; i < lane->schedules.count; i++)
-		schedule_add(&result->schedules[origins[i]], &schedules[i]);
+	for (uint32_t i = 0; i < lane->schedules.count; i++) {
+		result->schedules[origins[i]].port = lane->port;
+		schedule_add(&result->schedules[origins[i]], &specs[i], &schedules[i]);
+	}
 	return 0;
 }
 
@@ -234,6 +239,8 @@ int dct_read_result(struct dctest *tester, struct dctest_result **result)
 		err = gather_receiver(tester, *result, i);
 	if (!err)
 		err = dct_read_paths(tester, *result) ?: dct_read_events(tester, *result);
+	if (!err)
+		err = dct_read_stamps(tester, *result);
 
 	if (err) {
 		dctest_result_free(*result);
@@ -246,6 +253,7 @@ void dctest_result_free(struct dctest_result *result)
 {
 	if (!result)
 		return;
+	free(result->samples);
 	free(result->events);
 	free(result->ports);
 	free(result->schedules);
@@ -253,6 +261,11 @@ void dctest_result_free(struct dctest_result *result)
 	free(result->groups);
 	free(result->paths);
 	free(result);
+}
+
+void dctest_group_add(struct dctest_group *total, const struct dctest_group *part)
+{
+	dp_group_merge((struct dct_group *)total, (const struct dct_group *)part);
 }
 
 uint64_t dctest_bin_start_ns(unsigned int bin)

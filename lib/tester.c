@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "engines/engine.h"
+#include "stamps.h"
 
 void dct_set_error(struct dctest *tester, const char *fmt, ...)
 {
@@ -114,6 +115,9 @@ int dctest_wait(struct dctest *tester, uint64_t until_ns)
 
 	for (;;) {
 		tester->frame_handled = false;
+		err = dct_follow_clocks(tester, false);
+		if (err)
+			return err;
 		for_each_engine(engine, tester) {
 			err = engine->ops->service(engine);
 			if (err)

@@ -6,7 +6,10 @@
 #include <dctest/dctest.h>
 #include <errno.h>
 
+#include "drift.h"
+
 #define ARRAY_SIZE(array)		(sizeof(array) / sizeof((array)[0]))
+#define COMPARE(a, b)			(((a) > (b)) - ((a) < (b)))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 #define __printf(fmt, args)		__attribute__((__format__(__printf__, fmt, args)))
 
@@ -27,6 +30,7 @@ struct port {
 	void *host_data;
 	void *engine_data;
 	struct dctest_link_counters link_at_start;
+	struct drift drift; /* of its PTP clock, in this trial */
 };
 
 enum trial_state {

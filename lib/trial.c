@@ -5,6 +5,7 @@
 #include "compile/compile.h"
 #include "engines/engine.h"
 #include "result.h"
+#include "stamps.h"
 
 /* Time for every sender to be awake at the start. */
 #define START_MARGIN_NS	     (2 * NSEC_PER_MSEC)
@@ -31,6 +32,7 @@ void dct_trial_discard(struct dctest *tester)
 		engine->loaded = false;
 		engine->sending = false;
 	}
+	dct_forget_clocks(tester);
 	dct_compiled_free(tester->trial);
 	tester->trial = NULL;
 	tester->state = TRIAL_NONE;
@@ -62,6 +64,9 @@ static int trial_launch(struct dctest *tester)
 		if (err)
 			return err;
 	}
+	err = dct_follow_clocks(tester, true);
+	if (err)
+		return err;
 
 	tester->start_ns = dctest_now(tester) + START_MARGIN_NS +
 			   program->lengths[DCT_TABLE_LANES] * START_MARGIN_LANE_NS;

@@ -65,6 +65,8 @@ static inline size_t dp_counters_size(enum dct_counters counters)
 		[DCT_COUNTERS_GROUPS] = sizeof(struct dct_group),
 		[DCT_COUNTERS_LOGGED] = sizeof(__u64),
 		[DCT_COUNTERS_EVENTS] = sizeof(struct dct_event),
+		[DCT_COUNTERS_STAMPED] = sizeof(__u64),
+		[DCT_COUNTERS_STAMPS] = sizeof(struct dct_stamp),
 	};
 
 	return sizes[counters];

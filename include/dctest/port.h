@@ -12,6 +12,13 @@
 
 struct dctest;
 
+/* The frames that a port takes hardware timestamps of, both sent and received. */
+enum dctest_stamps {
+	DCTEST_STAMPS_NONE,
+	DCTEST_STAMPS_PTP, /* Sync messages of PTP version 2 over Ethernet */
+	DCTEST_STAMPS_ALL,
+};
+
 struct dctest_port_info {
 	char name[DCTEST_NAME_SIZE];
 	char driver[32];
@@ -31,6 +38,8 @@ struct dctest_port_info {
 	bool stamps_tx; /* the driver offers hardware timestamps on sent frames, */
 	bool stamps_rx_all; /* on every received frame, */
 	bool stamps_rx_ptp; /* or on received PTP frames */
+	bool engine_stamps; /* the port is open, on an engine that can collect them */
+	enum dctest_stamps stamps; /* as dctest_port_set_stamps() left it */
 	const char *carries; /* "the default route", "an SSH connection" or NULL */
 };
 
@@ -69,6 +78,14 @@ int dctest_port_describe(struct dctest *tester, const struct dctest_port_config 
 int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config);
 
 const struct dctest_port_info *dctest_port_info(const struct dctest *tester, unsigned int port);
+
+/*
+ * Turns hardware timestamps on or off, and returns the enum dctest_stamps that the driver promises;
+ * only a trial shows whether it delivers. A NIC that already stamps PTP or more is left alone, and
+ * no clock is ever set. Otherwise the setting is put back when they are turned off or the tester
+ * is destroyed; a child process waits to do so if this one is killed.
+ */
+int dctest_port_set_stamps(struct dctest *tester, unsigned int port, bool on);
 
 /* Sends one frame, given without its FCS, at once and outside any trial's counters. */
 int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length);

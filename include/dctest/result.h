@@ -43,6 +43,23 @@ struct dctest_group {
 	struct dctest_bucket buckets[DCTEST_BUCKETS]; /* by arrival; the last has all later ones */
 };
 
+/* Of the frames that were sampled for hardware timestamps. Only those that arrive ask for RX. */
+struct dctest_stamp_counts {
+	uint64_t tx_asked;
+	uint64_t tx_obtained;
+	uint64_t rx_asked;
+	uint64_t rx_obtained;
+};
+
+/* A frame that got a hardware timestamp at both ends. */
+struct dctest_sample {
+	uint64_t time_ns; /* of sending */
+	int64_t latency_ns; /* from first bit to first bit, and possibly negative */
+	uint64_t error_ns; /* what the two clocks and their comparison may have added or taken */
+	unsigned int path;
+	unsigned int size; /* as it arrived */
+};
+
 /* One signed stream at one of its receiving ports. */
 struct dctest_path {
 	unsigned int stream;
@@ -52,7 +69,8 @@ struct dctest_path {
 	uint32_t flows;
 	uint32_t flows_with_loss;
 	uint32_t flows_overcounted; /* received more than was sent: the trial is void */
-	struct dctest_counters counters;
+	struct dctest_counters counters; /* whose times are always the software clock's */
+	struct dctest_stamp_counts stamps;
 };
 
 struct dctest_stream_result {
@@ -61,6 +79,7 @@ struct dctest_stream_result {
 };
 
 struct dctest_schedule_result {
+	unsigned int port;
 	uint64_t sent;
 	uint64_t bytes; /* FCS included */
 	uint64_t first_ns; /* frames sent */
@@ -69,6 +88,7 @@ struct dctest_schedule_result {
 	uint64_t longest_gap_ns; /* between two frames */
 	uint64_t stalls; /* times it fell so far behind that it gave up the lost time */
 	uint64_t stalled_ns; /* the time given up */
+	uint64_t catch_up_ns; /* the most lateness that it can have made up by sending sooner */
 };
 
 struct dctest_port_result {
@@ -122,12 +142,16 @@ struct dctest_result {
 	struct dctest_event *events;
 	size_t event_count;
 	uint64_t events_missed;
+	struct dctest_sample *samples;
+	size_t sample_count;
+	uint64_t stamps_missed; /* for want of room in their log */
 };
 
 void dctest_result_free(struct dctest_result *result);
 
 /* Adds @part to @total, which starts as all zeros. */
 void dctest_counters_add(struct dctest_counters *total, const struct dctest_counters *part);
+void dctest_group_add(struct dctest_group *total, const struct dctest_group *part);
 
 /* The lowest latency of a bin, which ends where the next begins; at most 1/64 of it wide. */
 uint64_t dctest_bin_start_ns(unsigned int bin);

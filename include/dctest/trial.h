@@ -95,6 +95,9 @@ struct dctest_stream {
 	const struct dctest_crc *crc;
 
 	unsigned int class_id; /* below 64; streams of different classes never share a histogram */
+
+	/* 0, or a power of two: one in so many of each flow's frames gets hardware timestamps. */
+	uint32_t stamp_one_in;
 };
 
 /*
@@ -128,6 +131,7 @@ struct dctest_trial {
 	bool log_sent; /* log an event for each frame sent, */
 	bool log_received; /* or received, */
 	uint32_t log_size; /* up to this many an engine */
+	uint32_t stamp_log_size; /* a sampled frame takes one entry, and one for each arrival */
 };
 
 /* Totals so far. They are read at different moments, so they do not give the loss. */

@@ -38,6 +38,10 @@
  *	Answers with messages whose DATA, joined, are COUNT entries from number FIRST. A piece may
  *	end within an entry. It fails with ESTALE if the trial is replaced meanwhile.
  *
+ * Hardware timestamps are turned on with SIOCSHWTSTAMP, not here. With a stamp_log_size, each frame
+ * that a stream's stamp_one_in samples is logged as a struct dct_stamp where it leaves and wherever
+ * it arrives. The log is complete after FINISH.
+ *
  * At any time:
  *
  * DCTEST_CMD_LISTEN		[LISTENER]
@@ -79,7 +83,7 @@ enum dctest_attribute {
 	DCTEST_A_PARTIAL, /* flag */
 	DCTEST_A_START_NS, /* u64 */
 	DCTEST_A_COUNTERS, /* u32: enum dct_counters */
-	DCTEST_A_OWNER, /* u32: the index of a lane or receiver; 0 for the log */
+	DCTEST_A_OWNER, /* u32: the index of a lane or receiver; 0 for the logs */
 	DCTEST_A_COUNT, /* u32 */
 	DCTEST_A_LISTENER, /* u32 */
 	DCTEST_A_TIME_NS, /* u64 */
@@ -164,7 +168,8 @@ struct dct_params {
 	__u8 bucket_shift; /* a bucket lasts 2^bucket_shift ns */
 	__u8 trailer_count;
 	__u8 trailers[DCT_TRAILERS_MAX]; /* how far from the end a signature may be */
-	__u8 pad[6];
+	__u8 pad[2];
+	__u32 stamp_log_size; /* up to DCT_LOG_MAX; 0: no hardware timestamps */
 };
 
 /* What one thread sends into one queue. Lanes that name the same CPU share the thread. */
@@ -224,7 +229,7 @@ struct dct_stream {
 	__u16 network_offset;
 	__u16 transport_offset;
 	__u32 flags; /* enum dct_stream_flags */
-	__u32 pad;
+	__u32 stamp_one_in; /* 0 or a power of two; the same for signed streams that share a block */
 };
 
 struct dct_size {
@@ -305,6 +310,8 @@ enum dct_counters {
 	DCT_COUNTERS_GROUPS, /* of a receiver */
 	DCT_COUNTERS_LOGGED, /* one __u64: the events that there were, kept or not */
 	DCT_COUNTERS_EVENTS,
+	DCT_COUNTERS_STAMPED, /* one __u64: the stamps that there were, kept or not */
+	DCT_COUNTERS_STAMPS,
 	DCT_COUNTERS_COUNT,
 };
 
@@ -391,6 +398,17 @@ struct dct_event {
 	__u8 kind; /* enum dct_event_kind */
 	__u8 is_signed;
 	__u32 pad;
+};
+
+struct dct_stamp {
+	__u64 time_ns; /* when the module had the frame */
+	__u64 stamp_ns; /* on the NIC's own clock; 0 if it gave none */
+	__u32 flow_id;
+	__u32 sequence;
+	__u32 length; /* with tags */
+	__u16 port;
+	__u8 kind; /* enum dct_event_kind */
+	__u8 pad;
 };
 
 #endif

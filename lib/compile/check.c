@@ -70,6 +70,8 @@ static const char *layout_fault(const struct dctest_stream *stream)
 		return "the CRC starts outside the header, or has no room in the trailer";
 	if (stream->class_id >= CLASSES)
 		return "its class is not below 64";
+	if (stream->stamp_one_in && (!stream->flows || stream->stamp_one_in & (stream->stamp_one_in - 1)))
+		return "hardware timestamps are for one in a power of two of signed frames";
 	if (!stream->flows && stream->rx_port_count)
 		return "frames without a signature cannot be expected at a port";
 
@@ -113,6 +115,19 @@ static int check_port(struct dctest *tester, unsigned int number, bool live,
 	return 0;
 }
 
+/* A NIC that another program has set up would stamp too, but its clock would not be followed. */
+static int check_stamps(struct dctest *tester, const struct dctest_stream *stream)
+{
+	for (size_t i = 0; stream->stamp_one_in && i <= stream->rx_port_count; i++) {
+		const struct port *port = tester->ports[i ? stream->rx_ports[i - 1] : stream->tx_port];
+
+		if (!port->info.stamps)
+			return dct_fail(tester, -EINVAL, "hardware timestamps are not turned on for %s",
+					port->info.name);
+	}
+	return 0;
+}
+
 static int check_stream(struct dctest *tester, const struct dctest_trial *trial, size_t index,
 			bool live)
 {
@@ -131,7 +146,10 @@ static int check_stream(struct dctest *tester, const struct dctest_trial *trial,
 			return dct_fail(tester, -EINVAL, "stream %zu lists a port twice", index);
 		expected[stream->rx_ports[i]] = true;
 	}
-	return check_port(tester, stream->tx_port, live, DCTEST_PORT_LISTEN) ?:
+	err = check_port(tester, stream->tx_port, live, DCTEST_PORT_LISTEN);
+	if (!err && live)
+		err = check_stamps(tester, stream);
+	return err ?:
 		       check_sizes(tester, stream, live ? tester->ports[stream->tx_port] : NULL);
 }
 
@@ -180,7 +198,7 @@ int dct_check_trial(struct dctest *tester, const struct dctest_trial *trial, boo
 	if (trial->stream_count > DCTEST_STREAMS_MAX || trial->schedule_count > DCTEST_STREAMS_MAX)
 		return dct_fail(tester, -E2BIG, "a trial has at most %u streams and schedules",
 				DCTEST_STREAMS_MAX);
-	if (trial->log_size > DCT_LOG_MAX)
+	if (trial->log_size > DCT_LOG_MAX || trial->stamp_log_size > DCT_LOG_MAX)
 		return dct_fail(tester, -E2BIG, "a log holds at most %u events", DCT_LOG_MAX);
 
 	for (size_t i = 0; i < trial->stream_count; i++) {

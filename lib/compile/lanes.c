@@ -104,6 +104,7 @@ static int add_stream(struct compiled *compiled, uint32_t index, unsigned int la
 		.flows = dct_slice_start(plan->flows, lane + 1, lanes) - first ?: 1,
 		.first_flow_id = plan->first_flow_id + first,
 		.first_flow_index = first,
+		.stamp_one_in = compiled->trial->streams[index].stamp_one_in,
 	};
 	int err = dct_compile_frames(compiled, &compiled->trial->streams[index], &stream);
 

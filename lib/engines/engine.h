@@ -33,6 +33,10 @@ struct host_ops {
 	int (*check)(struct port *port);
 	int (*link_counters)(struct port *port, struct dctest_link_counters *counters);
 	int (*send)(struct port *port, const void *frame, size_t length);
+
+	/* Optional, for hardware timestamps. The first returns an enum dctest_stamps. */
+	int (*set_stamps)(struct port *port, bool on);
+	int (*read_clock)(struct port *port, struct clock_reading *reading);
 };
 
 /* One for each tester and kind of engine, serving all the ports opened with it. */
@@ -49,6 +53,7 @@ struct engine_ops {
 	const char *name;
 	const struct host_ops *host;
 	bool passes_all; /* the trial's frames too go on to the network stack */
+	bool stamps; /* it keeps the log of hardware timestamps; one engine at most */
 
 	/* Cheap, and fails if this user cannot use the engine here. The caller fills in the rest. */
 	int (*create)(struct dctest *tester, struct engine **engine);

@@ -304,6 +304,7 @@ static int kmod_read(struct engine *engine, enum dct_counters counters, uint32_t
 const struct engine_ops dct_kmod_engine = {
 	.name = "kmod",
 	.host = &dct_local_host,
+	.stamps = true,
 	.create = kmod_create,
 	.destroy = kmod_destroy,
 	.open = kmod_open,

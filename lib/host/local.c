@@ -19,6 +19,8 @@
 #include "host/guard.h"
 #include "host/link.h"
 #include "host/local.h"
+#include "host/phc.h"
+#include "host/stamping.h"
 
 /* How soon a trial notices that a port or its namespace is gone. */
 #define CHECK_INTERVAL_NS (100 * NSEC_PER_MSEC)
@@ -33,6 +35,7 @@ struct local_port {
 	struct netns *netns;
 	int claim_fd;
 	bool promiscuous;
+	struct stamping stamping;
 };
 
 static struct local_host *host_of(const struct dctest *tester)
@@ -302,6 +305,7 @@ static void local_close(struct port *port)
 {
 	struct local_port *local = port->host_data;
 
+	dct_stamping_stop(&local->stamping, port);
 	if (local->promiscuous)
 		set_promiscuous(port, PACKET_DROP_MEMBERSHIP);
 	if (local->claim_fd >= 0)
@@ -369,6 +373,27 @@ static int local_send(struct port *port, const void *frame, size_t length)
 	return 0;
 }
 
+static int local_set_stamps(struct port *port, bool on)
+{
+	struct local_port *local = port->host_data;
+
+	if (on)
+		return dct_stamping_start(&local->stamping, port, local->claim_fd);
+	dct_stamping_stop(&local->stamping, port);
+	return DCTEST_STAMPS_NONE;
+}
+
+static int local_read_clock(struct port *port, struct clock_reading *reading)
+{
+	struct local_port *local = port->host_data;
+	int err = dct_phc_read(local->stamping.clock_fd, reading);
+
+	if (err)
+		return dct_fail(port->tester, -EIO, "cannot read the PTP clock of %s: %s",
+				port->info.name, strerror(-err));
+	return 0;
+}
+
 const struct host_ops dct_local_host = {
 	.create = local_create,
 	.destroy = local_destroy,
@@ -384,4 +409,6 @@ const struct host_ops dct_local_host = {
 	.check = local_check,
 	.link_counters = local_link_counters,
 	.send = local_send,
+	.set_stamps = local_set_stamps,
+	.read_clock = local_read_clock,
 };
