@@ -99,12 +99,26 @@ int builtin_switch_create(struct builtin *builtin, const struct builtin_config *
 		      netns_create(&device, silence) ?:
 		      build_switch(builtin, &tester, &device, config);
 	builtin->tester_netns_fd = netns_release(&tester);
-	builtin->switch_netns_fd = netns_release(&device);
+	builtin->switch_netns_fd = device.fd;
+	builtin->switch_rtnl = device.rtnl;
 	if (err) {
 		failure_add_context("built-in switch");
 		builtin_destroy(builtin);
 	}
 	return err;
+}
+
+static struct netns switch_netns(const struct builtin *builtin)
+{
+	return (struct netns){ .fd = builtin->switch_netns_fd, .rtnl = builtin->switch_rtnl };
+}
+
+int builtin_switch_power(const struct builtin *builtin, bool on)
+{
+	struct netns device = switch_netns(builtin);
+	struct link_end bridge = { &device, BRIDGE_NAME };
+
+	return on ? link_set_up(&bridge, NULL) : link_set_down(&bridge);
 }
 
 static int build_cable(const struct builtin *builtin, struct netns *tester, unsigned int mtu)
@@ -137,10 +151,11 @@ int builtin_cable_create(struct builtin *builtin, unsigned int mtu)
 
 void builtin_destroy(struct builtin *builtin)
 {
+	struct netns device = switch_netns(builtin);
+
 	if (builtin->tester_netns_fd >= 0)
 		close(builtin->tester_netns_fd);
-	if (builtin->switch_netns_fd >= 0)
-		close(builtin->switch_netns_fd);
+	netns_destroy(&device);
 	for (unsigned int i = 0; i < builtin->port_count; i++)
 		free(builtin->port_names[i]);
 	free(builtin->port_names);

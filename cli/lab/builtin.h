@@ -6,7 +6,10 @@
 #ifndef LAB_BUILTIN_H
 #define LAB_BUILTIN_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+struct nl_sock;
 
 /* Slow enough that a full mesh of 64-byte frames, 59,524 a second, suits an emulated guest. */
 #define BUILTIN_PORTS	     4
@@ -34,6 +37,7 @@ struct builtin_config {
 struct builtin {
 	int tester_netns_fd; /* where the ports are */
 	int switch_netns_fd; /* -1 for a cable */
+	struct nl_sock *switch_rtnl;
 	unsigned int port_count;
 	char **port_names; /* "p1", "p2", ... */
 };
@@ -45,6 +49,9 @@ struct builtin {
  * Errors go through fail().
  */
 int builtin_switch_create(struct builtin *builtin, const struct builtin_config *config);
+
+/* While it is off the switch forwards nothing, but its links stay up. */
+int builtin_switch_power(const struct builtin *builtin, bool on);
 
 /* Two ports on the ends of one veth pair. */
 int builtin_cable_create(struct builtin *builtin, unsigned int mtu);

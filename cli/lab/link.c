@@ -87,6 +87,18 @@ int link_set_up(const struct link_end *end, const char *bridge)
 	return check(err, "bring up", end->name, NULL);
 }
 
+int link_set_down(const struct link_end *end)
+{
+	struct rtnl_link *link = must_alloc(rtnl_link_alloc());
+	int err;
+
+	rtnl_link_set_name(link, end->name);
+	rtnl_link_unset_flags(link, IFF_UP);
+	err = rtnl_link_change(end->netns->rtnl, link, link, 0);
+	rtnl_link_put(link);
+	return check(err, "take down", end->name, NULL);
+}
+
 /*
  * libnl's own tbf calls stop at 17 Gbit/s and name no link layer, which leaves the kernel to guess
  * between Ethernet and ATM from a rate table.
