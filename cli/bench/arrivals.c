@@ -231,5 +231,6 @@ void arrivals_analyse(struct stats *stats, const struct rig *rig)
 	}
 	stats->forwarding_fps = stats->offered_fps * (frames / (double)stats->tx_frames);
 	settle(stats, lines, line_count);
+	stats->settled_fps *= 1 + (double)stats->broadcasts / (double)stats->tx_frames;
 	free(lines);
 }

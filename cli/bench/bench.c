@@ -2,12 +2,15 @@
 #include <math.h>
 
 #include "bench/bench.h"
+#include "bench/broadcast.h"
 #include "options/common.h"
 #include "util/error.h"
 
 #define RFC_DURATION_NS	    (60 * NSEC_PER_SEC)
 #define BUILTIN_DURATION_NS NSEC_PER_SEC
 #define DURATION_MAX_NS	    (30 * 86400 * NSEC_PER_SEC)
+
+#define BROADCAST_MIN_PERCENT 0.1
 
 #define FIELD(member) OPTION_FIELD(struct trial_options, member)
 
@@ -37,6 +40,11 @@ static const struct option_spec specs[] = {
 	  .min = 1,
 	  .max = 1000000,
 	  .help = "Frames a second with which each port teaches its addresses and proves its paths" },
+	{ .name = "broadcast",
+	  .type = &option_percent,
+	  FIELD(broadcast_percent),
+	  .max = 50,
+	  .help = "Broadcast frames in place of this share of the test frames; RFC 2544 has 1%" },
 	{ .name = "rfc",
 	  .type = &option_flag,
 	  FIELD(rfc),
@@ -175,6 +183,25 @@ static int join_ports(struct bench *bench, const struct invocation *call,
 	return check_mesh_options(call, &mesh.kind) ?: mesh_create(&bench->mesh, &mesh);
 }
 
+static int plan_broadcasts(struct bench *bench)
+{
+	double percent = bench->options->broadcast_percent;
+	unsigned int period;
+
+	if (!percent)
+		return 0;
+	if (percent < BROADCAST_MIN_PERCENT)
+		return fail(EXIT_USAGE, "--broadcast is too small; give %g%% or more",
+			    BROADCAST_MIN_PERCENT);
+	period = broadcast_period(percent);
+	bench->mesh.flooded = 1.0 / period;
+	result_add_departure(
+		bench->rig.result,
+		"One frame in %u is a broadcast, which rates include and counts do not; the line rate allows for its flooding",
+		period);
+	return 0;
+}
+
 static unsigned int largest_mtu(const struct traffic_options *traffic)
 {
 	unsigned int largest = 0;
@@ -212,7 +239,7 @@ int bench_open(struct bench *bench, const struct invocation *call,
 		return err;
 	bench->duration_ns = choose_duration(bench, call);
 
-	err = join_ports(bench, call, config);
+	err = join_ports(bench, call, config) ?: plan_broadcasts(bench);
 	for (size_t i = 0; !err && i < bench->mesh.sender_count; i++)
 		err = check_rate(bench, bench->mesh.senders[i].port);
 	if (err)

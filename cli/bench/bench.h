@@ -14,6 +14,7 @@ struct trial_options {
 	uint64_t duration_ns;
 	uint64_t drain_ns;
 	unsigned int learning_fps;
+	double broadcast_percent;
 	bool rfc;
 };
 

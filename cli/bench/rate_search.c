@@ -36,11 +36,10 @@ const struct column search_trial_columns[] = { COLUMN_INCLUDE(trial_columns),
 static struct search_outcome outcome_of(const struct stats *stats)
 {
 	const struct delivery *total = &stats->total;
-	uint64_t spoilt = total->lost + total->counters.corrupted;
 
 	return (struct search_outcome){
 		.offered = stats->offered_fps,
-		.loss_ratio = total->tx_frames ? (double)spoilt / (double)total->tx_frames : 0,
+		.loss_ratio = stats_loss_ratio(stats),
 		.forwarded = stats->forwarding_fps,
 		.settled = stats->settled_fps,
 		.settled_error = stats->settled_error_fps,

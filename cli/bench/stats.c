@@ -38,8 +38,8 @@ double stats_percentile_ns(const struct dctest_group *groups, size_t group_count
 	return fmin(fmax(value, (double)bounds->latency_min_ns), (double)bounds->latency_max_ns);
 }
 
-static void find_percentiles(struct delivery *delivery, const struct dctest_group *groups,
-			     size_t group_count)
+void stats_find_percentiles(struct delivery *delivery, const struct dctest_group *groups,
+			    size_t group_count)
 {
 	delivery->latency_p50_ns = stats_percentile_ns(groups, group_count, &delivery->counters,
 						       50);
@@ -65,7 +65,7 @@ static void count_path(struct delivery *delivery, const struct dctest_result *ra
 	delivery->latency_p50_ns = NAN;
 	delivery->latency_p99_ns = NAN;
 	if (raw->group_count == raw->path_count)
-		find_percentiles(delivery, &raw->groups[path->group], 1);
+		stats_find_percentiles(delivery, &raw->groups[path->group], 1);
 }
 
 /* A port does not know whose frames it dropped, so its paths share them as they miss frames. */
@@ -119,7 +119,7 @@ static void count_deliveries(struct stats *stats)
 	}
 	for (size_t i = 0; i < raw->group_count; i++)
 		stats->negative_latencies += raw->groups[i].negative;
-	find_percentiles(total, raw->groups, raw->group_count);
+	stats_find_percentiles(total, raw->groups, raw->group_count);
 }
 
 /* NaN for a schedule that is not paced. */
@@ -155,6 +155,7 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 	if (window_ns > 0)
 		offered = (double)done->sent * NSEC_PER_SEC / window_ns;
 	stats->duration_ns = fmax(stats->duration_ns, end_ns);
+	stats->broadcasts += done->sent;
 	stats->intended_fps += intended;
 	stats->offered_fps += offered;
 	if (done->stalled_ns > stats->stalled_ns) {
@@ -189,6 +190,7 @@ static void count_load(struct stats *stats, const struct dctest_trial *trial)
 		sends[trial->streams[i].tx_port] = true;
 	}
 
+	stats->broadcasts -= at_most(sent, stats->broadcasts);
 	stats->tx_frames = sent - refused;
 	if (refused)
 		stats->offered_fps *= (double)stats->tx_frames / (double)sent;
@@ -308,4 +310,19 @@ void stats_release(struct stats *stats)
 {
 	dctest_result_free(stats->raw);
 	free(stats->paths);
+}
+
+double stats_loss_ratio(const struct stats *stats)
+{
+	const struct delivery *total = &stats->total;
+	uint64_t spoilt = total->lost + total->counters.corrupted;
+
+	return total->tx_frames ? (double)spoilt / (double)total->tx_frames : 0;
+}
+
+enum limited_by stats_shortfall(const struct stats *stats)
+{
+	if (stats->limited_by == LIMITED_BY_DUT || stats->limited_by == LIMITED_BY_LINE)
+		return LIMITED_BY_NOTHING;
+	return stats->limited_by;
 }

@@ -37,6 +37,7 @@ struct stats {
 	unsigned int senders;
 	uint64_t tx_frames;
 	uint64_t flows;
+	uint64_t broadcasts; /* unsigned frames among the test frames: in rates, but in no count */
 	uint64_t misdelivered;
 	uint64_t negative_latencies;
 	uint64_t pause_frames;
@@ -53,6 +54,10 @@ struct stats {
 	bool queue_grew; /* to the end, so that the load was not sustained */
 	bool fell_short;
 	enum limited_by limited_by;
+
+	/* Set to report latency as other than FILO, which is so much longer. */
+	const char *latency_definition;
+	double latency_excess_ns;
 };
 
 /* Takes over @raw. Fails, having freed it, if the counters are impossible. */
@@ -60,9 +65,22 @@ int stats_compute(struct stats *stats, const struct rig *rig, const struct dctes
 		  struct dctest_result *raw);
 void stats_release(struct stats *stats);
 
+/* Adds @repeat, a run of the same trial, to @all, which starts as zeros. Takes over @repeat. */
+void stats_absorb(struct stats *all, struct stats *repeat);
+
+/* Lost or damaged by the device, 0 to 1. */
+double stats_loss_ratio(const struct stats *stats);
+
+/* What kept the tester from offering or counting the load, or LIMITED_BY_NOTHING. */
+enum limited_by stats_shortfall(const struct stats *stats);
+
 /* The latency that @percent of the frames of some groups stayed within; @bounds has their total. */
 double stats_percentile_ns(const struct dctest_group *groups, size_t group_count,
 			   const struct dctest_counters *bounds, double percent);
+
+/* Sets the percentiles of @delivery, whose frames are those of @groups. */
+void stats_find_percentiles(struct delivery *delivery, const struct dctest_group *groups,
+			    size_t group_count);
 
 /* The keys of a trial's row. */
 extern const struct column trial_columns[];

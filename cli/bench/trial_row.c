@@ -45,6 +45,7 @@ const struct column trial_columns[] = {
 	COLUMN("offered_port_fps", "Per port", UNIT_FPS, COLUMN_SHOW),
 	COLUMN("forwarding_fps", "Forwarded", UNIT_FPS, COLUMN_SHOW | RATE),
 	COLUMN_INCLUDE(delivery_columns),
+	COLUMN("broadcast_frames", "Broadcasts", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("misdelivered", "Misdelivered", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO | FAULT),
 	COLUMN("negative_latencies", "Negative latencies", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("sustained", "Sustained", UNIT_BOOL, COLUMN_NEEDS_LOAD),
@@ -67,28 +68,31 @@ const char *limited_by_name(enum limited_by limit)
 	return names[limit];
 }
 
-static void report_latency(struct row *row, const struct delivery *delivery)
+static void report_latency(struct row *row, const struct stats *stats,
+			   const struct delivery *delivery)
 {
 	const struct dctest_counters *counters = &delivery->counters;
+	double excess_ns = stats->latency_excess_ns;
 
 	/* The clock is read before a frame's first bit leaves and after its last has arrived. */
-	row_set_text(row, "latency_definition", "FILO");
+	row_set_text(row, "latency_definition", stats->latency_definition ?: "FILO");
 	row_set_text(row, "clock", "software");
 	if (!counters->received)
 		return;
 
 	row_set_double(row, "clock_error_ns", delivery->clock_error_ns);
-	row_set_s64(row, "latency_min_ns", counters->latency_min_ns);
+	row_set_double(row, "latency_min_ns", (double)counters->latency_min_ns - excess_ns);
 	row_set_double(row, "latency_mean_ns",
-		       (double)counters->latency_sum_ns / (double)counters->received);
-	row_set_double(row, "latency_p50_ns", delivery->latency_p50_ns);
-	row_set_double(row, "latency_p99_ns", delivery->latency_p99_ns);
-	row_set_s64(row, "latency_max_ns", counters->latency_max_ns);
+		       (double)counters->latency_sum_ns / (double)counters->received - excess_ns);
+	row_set_double(row, "latency_p50_ns", delivery->latency_p50_ns - excess_ns);
+	row_set_double(row, "latency_p99_ns", delivery->latency_p99_ns - excess_ns);
+	row_set_double(row, "latency_max_ns", (double)counters->latency_max_ns - excess_ns);
 	row_set_double(row, "jitter_ns",
 		       (double)counters->jitter_sum_ns / (double)counters->jitter_samples);
 }
 
-static void report_delivery(struct row *row, const struct delivery *delivery)
+static void report_delivery(struct row *row, const struct stats *stats,
+			    const struct delivery *delivery)
 {
 	const struct dctest_counters *counters = &delivery->counters;
 
@@ -101,7 +105,7 @@ static void report_delivery(struct row *row, const struct delivery *delivery)
 	row_set_u64(row, "corrupted", counters->corrupted);
 	row_set_u64(row, "too_late", counters->too_late);
 	row_set_u64(row, "flows_with_loss", delivery->flows_with_loss);
-	report_latency(row, delivery);
+	report_latency(row, stats, delivery);
 }
 
 static void report_paths(struct row *row, const struct rig *rig, const struct stats *stats)
@@ -115,7 +119,7 @@ static void report_paths(struct row *row, const struct rig *rig, const struct st
 		row_set_u64(sub_row, "tx_frames", stats->paths[i].tx_frames);
 		row_set_u64(sub_row, "tester_dropped", stats->paths[i].tester_dropped);
 		row_set_u64(sub_row, "flows", path->flows);
-		report_delivery(sub_row, &stats->paths[i]);
+		report_delivery(sub_row, stats, &stats->paths[i]);
 	}
 }
 
@@ -127,6 +131,7 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_double(row, "offered_port_fps", stats->offered_fps / stats->senders);
 	row_set_u64(row, "tx_frames", stats->tx_frames);
 	row_set_u64(row, "tester_dropped", stats->total.tester_dropped);
+	row_set_u64(row, "broadcast_frames", stats->broadcasts);
 	row_set_u64(row, "flows", stats->flows);
 	row_set_u64(row, "rx_pause_frames", stats->pause_frames);
 	row_set_u64(row, "stalls", stats->stalls);
@@ -141,6 +146,6 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_u64(row, "misdelivered", stats->misdelivered);
 	row_set_u64(row, "negative_latencies", stats->negative_latencies);
 	row_set_bool(row, "sustained", !stats->total.lost && !stats->queue_grew);
-	report_delivery(row, &stats->total);
+	report_delivery(row, stats, &stats->total);
 	report_paths(row, rig, stats);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/broadcast.h"
 #include "bench/trial.h"
 #include "bench/workload.h"
 #include "util/alloc.h"
@@ -19,7 +20,7 @@ void workload_create(struct workload *workload, struct bench *bench, const struc
 {
 	*workload = (struct workload){ .bench = bench, .size = size };
 	traffic_create(&workload->traffic, bench->traffic, &bench->mesh, size);
-	workload->schedules = xcalloc(bench->mesh.sender_count, sizeof(*workload->schedules));
+	workload->schedules = xcalloc(2 * bench->mesh.sender_count, sizeof(*workload->schedules));
 }
 
 void workload_destroy(struct workload *workload)
@@ -61,6 +62,21 @@ static struct dctest_trial plan_trial(struct workload *workload, const struct lo
 		.verify = bench->traffic->verify,
 		.clock_per_frame = load->clock_per_frame,
 	};
+}
+
+static void plan_second_rate(struct workload *workload, const struct load *load,
+			     struct dctest_trial *trial)
+{
+	const struct mesh *mesh = &workload->bench->mesh;
+
+	for (size_t i = 0; load->then_ns && i < mesh->sender_count; i++) {
+		struct dctest_schedule *schedule = &workload->schedules[trial->schedule_count++];
+
+		*schedule = workload->schedules[i];
+		schedule->delay_ns = load->duration_ns;
+		schedule->duration_ns = load->then_ns;
+		bench_pace(workload->bench, mesh->senders[i].port, load->then_rate, schedule);
+	}
 }
 
 static int learn_if_due(struct workload *workload)
@@ -183,7 +199,30 @@ static uint64_t quiet_ns(const struct workload *workload, const struct load *loa
 /* Until the last frame that meets no queue has arrived; 0 if that is not known. */
 static uint64_t span_ns(const struct workload *workload, const struct load *load)
 {
-	return load->duration_ns && !load->count ? load->duration_ns + workload->idle_delay_ns : 0;
+	if (!load->duration_ns || load->count)
+		return 0;
+	return load->duration_ns + load->then_ns + workload->idle_delay_ns;
+}
+
+struct ticking {
+	struct workload *workload;
+	const struct load *load;
+};
+
+static int tick(void *context, uint64_t *next_ns)
+{
+	const struct ticking *ticking = context;
+	uint64_t load_ns = UINT64_MAX;
+	int err = 0;
+
+	*next_ns = UINT64_MAX;
+	if (ticking->workload->learning)
+		err = learner_refresh(&ticking->workload->bench->learner, next_ns);
+	if (!err && ticking->load->tick)
+		err = ticking->load->tick(ticking->load->context, &load_ns);
+	if (load_ns < *next_ns)
+		*next_ns = load_ns;
+	return err;
 }
 
 int workload_run(struct workload *workload, const struct load *load, struct stats *stats)
@@ -196,13 +235,16 @@ int workload_run(struct workload *workload, const struct load *load, struct stat
 		.quiet_ns = quiet_ns(workload, load),
 		.min_drain_ns = bench->options->rfc ? RFC_DRAIN_NS : 0,
 		.keep_interrupted = load->keep_interrupted,
-		.tick = workload->learning ? learner_refresh : NULL,
-		.context = &bench->learner,
+		.tick = tick,
+		.context = &(struct ticking){ workload, load },
 	};
+	struct broadcast broadcast = {};
 	int err = 0;
 
 	snprintf(label, sizeof(label), "%g bytes", frame_size_mean(workload->size));
 	trial.span_ns = span_ns(workload, load);
+	plan_second_rate(workload, load, &trial);
+	broadcast_mix(&broadcast, &trial, broadcast_period(bench->options->broadcast_percent));
 
 	if (bench->trials_run++ && bench->options->rfc) {
 		rig_set_status(&bench->rig, "letting the device settle");
@@ -211,6 +253,7 @@ int workload_run(struct workload *workload, const struct load *load, struct stat
 	err = err ?: learn_if_due(workload) ?: trial_run(&bench->rig, &trial, &config, stats);
 	if (!err)
 		remember_delay(workload, stats);
+	broadcast_release(&broadcast);
 	return err;
 }
 

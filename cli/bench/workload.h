@@ -15,7 +15,7 @@ struct workload {
 	struct bench *bench;
 	const struct frame_size *size;
 	struct traffic traffic;
-	struct dctest_schedule *schedules; /* one for each sender */
+	struct dctest_schedule *schedules; /* one for each sender, and again for a second rate */
 	bool learning;			   /* once the paths have been tried */
 	uint64_t idle_delay_ns;		   /* of the slowest path, with no load */
 	uint64_t delay_ns;		   /* the longest seen so far */
@@ -31,6 +31,14 @@ struct load {
 	bool poisson;
 	bool clock_per_frame;
 	bool keep_interrupted; /* Ctrl-C ends the trial early rather than discarding it */
+
+	/* After duration_ns, the same flows go on at another rate for this long. */
+	struct rate then_rate;
+	uint64_t then_ns;
+
+	/* Optional: as in struct trial_config. */
+	int (*tick)(void *context, uint64_t *next_ns);
+	void *context;
 };
 
 void workload_create(struct workload *workload, struct bench *bench, const struct frame_size *size);

@@ -100,7 +100,10 @@ double mesh_line_fps(const struct mesh *mesh, const double *port_fps)
 
 		sender_fps = fmin(sender_fps, port_fps[sender->port]);
 		for (size_t k = 0; k < sender->path_count; k++)
-			senders_heard[paths[k].rx_port] += 1 / (double)sender->path_count;
+			senders_heard[paths[k].rx_port] += (1 - mesh->flooded) /
+							   (double)sender->path_count;
+		for (unsigned int port = 0; port < mesh->port_count; port++)
+			senders_heard[port] += port == sender->port ? 0 : mesh->flooded;
 	}
 	for (unsigned int port = 0; port < mesh->port_count; port++) {
 		if (senders_heard[port] > 0)

@@ -41,6 +41,7 @@ struct mesh {
 	size_t sender_count;
 	struct mesh_path *paths;
 	size_t path_count;
+	double flooded; /* the share of each sender's frames that goes to all other ports */
 };
 
 /* A single port sends to port 1, which does not exist. Fails with EXIT_USAGE. */
