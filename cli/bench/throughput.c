@@ -2,11 +2,9 @@
 /* RFC 2544 section 26.1, and on a mesh RFC 2889 sections 5.1 to 5.4. */
 #include <math.h>
 
-#include "bench/rate_search.h"
-#include "util/error.h"
+#include "bench/rfc2544.h"
 
-#define RESOLUTION_MIN_PERCENT 0.0001
-#define THROUGHPUT	       (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
+#define THROUGHPUT (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
 
 static const struct column columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
@@ -44,67 +42,60 @@ static void add_row(const struct rate_search *search, double loss_percent,
 	rate_search_report(search, found, row);
 }
 
-static int measure_size(struct bench *bench, const struct search_options *options, size_t index)
+static const struct search_options *options_of(const struct subject *subject)
 {
-	size_t goals = options->loss_percent.count;
-	size_t searches_left = (bench->traffic->sizes.count - index) * goals;
-	struct rate_search search;
-	struct workload workload;
-	struct throughput found;
-	int err;
+	return options_get(subject->call->options, &search_group);
+}
 
-	workload_create(&workload, bench, &bench->traffic->sizes.items[index]);
-	rate_search_create(&search, &workload, options->resolution_percent);
-	rig_set_time_left(&bench->rig, searches_left * rate_search_usual_ns(bench));
-
-	err = workload_prove(&workload);
-	for (size_t i = 0; !err && i < goals; i++) {
-		search.later_ns = --searches_left * rate_search_usual_ns(bench);
-		err = rate_search_run(&search, options->loss_percent.items[i], &found);
-		if (!err)
-			add_row(&search, options->loss_percent.items[i], &found);
+static int prepare(const struct subject *subject)
+{
+	for (size_t i = 0; i < options_of(subject)->loss_percent.count; i++) {
+		if (options_of(subject)->loss_percent.items[i])
+			result_add_departure(subject->call->result,
+					     "RFC 2544 allows no loss; --loss does");
 	}
+	return 0;
+}
 
-	rate_search_destroy(&search);
-	workload_destroy(&workload);
+static uint64_t usual_ns(const struct subject *subject)
+{
+	return options_of(subject)->loss_percent.count * rate_search_usual_ns(subject->bench);
+}
+
+static int measure(struct subject *subject)
+{
+	const struct search_options *options = options_of(subject);
+	struct throughput found;
+	int err = 0;
+
+	subject->search.later_ns += usual_ns(subject);
+	for (size_t i = 0; !err && i < options->loss_percent.count; i++) {
+		subject->search.later_ns -= rate_search_usual_ns(subject->bench);
+		err = subject_search(subject, options->loss_percent.items[i], &found);
+		if (!err)
+			add_row(&subject->search, options->loss_percent.items[i], &found);
+	}
 	return err;
 }
 
-static void list_departures(const struct bench *bench, const struct search_options *options)
-{
-	struct result *result = bench->rig.result;
+const struct layout throughput_layout = {
+	.test = "throughput",
+	.rows = columns,
+	.summary = bench_summary_columns,
+};
 
-	bench_list_departures(bench);
-	result_add_departure(result, "A load whose delay keeps growing fails even without loss");
-	for (size_t i = 0; i < options->loss_percent.count; i++) {
-		if (options->loss_percent.items[i])
-			result_add_departure(result, "RFC 2544 allows no loss; --loss does");
-	}
-}
+const struct procedure throughput_procedure = {
+	.layout = &throughput_layout,
+	.finds_throughput = true,
+	.prepare = prepare,
+	.usual_ns = usual_ns,
+	.measure = measure,
+};
 
 static int run_throughput(const struct invocation *call)
 {
-	const struct search_options *options = options_get(call->options, &search_group);
-	struct bench bench;
-	int err;
-
-	if (options->resolution_percent < RESOLUTION_MIN_PERCENT)
-		return fail(EXIT_USAGE,
-			    "--resolution is too fine for a search to end; give %g%% or more",
-			    RESOLUTION_MIN_PERCENT);
-
-	err = bench_open(&bench, call, &(struct bench_config){});
-	if (err)
-		return err;
-
-	list_departures(&bench, options);
-	for (size_t i = 0; !err && i < bench.traffic->sizes.count; i++)
-		err = measure_size(&bench, options, i);
-	bench_close(&bench);
-	return err;
+	return procedures_run(call, PROCEDURES(&throughput_procedure));
 }
-
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
 
 static const struct command throughput_command = {
 	.name = "throughput",
@@ -119,7 +110,7 @@ static const struct command throughput_command = {
 			"dctest throughput --ports eth1,eth2 --expect 'throughput_percent >= 99'"),
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(BENCH_GROUPS, &search_group),
-	.layout = &layout,
+	.layout = &throughput_layout,
 	.run = run_throughput,
 };
 COMMAND_REGISTER(throughput_command);
