@@ -164,7 +164,8 @@ static __always_inline struct dp_pending *dp_lane_take(struct dp_lane *lane, __u
 		pending->stream = step->stream;
 		pending->schedule = index;
 		dp_cursor_take(cursor, &pending->frame);
-		dp_pacer_advance(&pacer, schedule->spec, step->gap, pending->frame.size->length);
+		dp_pacer_advance(&pacer, schedule->spec, step->gap, pending->frame.size->length,
+				 now_ns);
 		step = step == schedule->last_step ? schedule->first_step : step + 1;
 	}
 	schedule->step = step;
@@ -288,9 +289,12 @@ static __always_inline bool dp_lane_dead(const struct dp_lane *lane, __u64 now_n
 static inline void dp_lane_end(struct dp_lane *lane, __u64 now_ns)
 {
 	dp_lane_catch_up(lane, now_ns);
-	for (__u32 i = 0; i < lane->spec->schedules.count; i++)
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
+		const struct dp_schedule *schedule = &lane->schedules[i];
+
 		lane->schedule_counts[i].end_ns =
-			dp_max(lane->schedules[i].pacer.due_ns, lane->schedules[i].handed_ns);
+			dp_max(schedule->pacer.due_ns - schedule->pacer.owed_ns, schedule->handed_ns);
+	}
 	lane->pending_count = 0;
 	lane->due_ns = DP_NEVER;
 }

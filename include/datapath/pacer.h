@@ -10,8 +10,13 @@
 /* Waking takes about this long, so a sender wakes early and spins for the rest. */
 #define DP_WAKE_EARLY_NS 60000
 
+/* From this gap on frames are sent singly, and can be spaced while they make up lateness. */
+#define DP_EASE_GAP_NS 4000
+#define DP_EASE_GAPS   8
+
 struct dp_pacer {
 	__u64 due_ns;
+	__u64 owed_ns; /* by which due_ns is later than the schedule has it */
 	__u64 limit_ns; /* frames due from here on are not sent */
 	__u64 frames_left;
 	__u64 burst_left;
@@ -24,6 +29,7 @@ static inline void dp_pacer_start(struct dp_pacer *pacer, const struct dct_sched
 {
 	pacer->due_ns = start_ns + schedule->delay_ns;
 	pacer->due_fraction = 0;
+	pacer->owed_ns = 0;
 	pacer->limit_ns = schedule->duration_ns ? pacer->due_ns + schedule->duration_ns : DP_NEVER;
 	pacer->frames_left = schedule->count ?: DP_NEVER;
 	pacer->burst_left = schedule->burst ?: DP_NEVER;
@@ -32,7 +38,7 @@ static inline void dp_pacer_start(struct dp_pacer *pacer, const struct dct_sched
 
 static __always_inline bool dp_pacer_done(const struct dp_pacer *pacer)
 {
-	return !pacer->frames_left || pacer->due_ns >= pacer->limit_ns;
+	return !pacer->frames_left || pacer->due_ns - pacer->owed_ns >= pacer->limit_ns;
 }
 
 static __always_inline bool dp_pacer_ready(const struct dp_pacer *pacer, __u64 now_ns)
@@ -52,7 +58,7 @@ static __always_inline bool dp_pacer_before(const struct dp_pacer *a, const stru
 static __always_inline __u64 dp_pacer_catch_up(struct dp_pacer *pacer,
 					       const struct dct_schedule *schedule, __u64 now_ns)
 {
-	__u64 was_due_ns = pacer->due_ns;
+	__u64 was_due_ns = pacer->due_ns - pacer->owed_ns;
 	bool unpaced = schedule->flags & DCT_UNPACED;
 
 	if (!dp_pacer_ready(pacer, now_ns) ||
@@ -61,6 +67,7 @@ static __always_inline __u64 dp_pacer_catch_up(struct dp_pacer *pacer,
 
 	pacer->due_ns = dp_min(now_ns, pacer->limit_ns);
 	pacer->due_fraction = 0;
+	pacer->owed_ns = 0;
 	return unpaced ? 0 : pacer->due_ns - was_due_ns;
 }
 
@@ -81,10 +88,21 @@ static __always_inline __u64 dp_exponential(__u32 uniform)
 	return ln > 0 ? ln >> 8 : 0;
 }
 
-/* Moves on from a frame of @length bytes, whose step has @gap. */
+/* A frame that was a few gaps late is followed at twice the rate, and not by several at once. */
+static __always_inline void dp_pacer_ease(struct dp_pacer *pacer, __u64 gap_ns, __u64 now_ns)
+{
+	__u64 eased_ns = now_ns + gap_ns / 2;
+
+	if (pacer->due_ns < eased_ns && eased_ns - pacer->due_ns <= DP_EASE_GAPS * gap_ns) {
+		pacer->owed_ns = eased_ns - pacer->due_ns;
+		pacer->due_ns = eased_ns;
+	}
+}
+
+/* Moves on from a frame of @length bytes that is sent at @now_ns, and whose step has @gap. */
 static __always_inline void dp_pacer_advance(struct dp_pacer *pacer,
 					     const struct dct_schedule *schedule, __u64 gap,
-					     __u32 length)
+					     __u32 length, __u64 now_ns)
 {
 	gap += schedule->byte_gap * length;
 	if (dp_unlikely(schedule->flags & DCT_POISSON)) {
@@ -99,9 +117,12 @@ static __always_inline void dp_pacer_advance(struct dp_pacer *pacer,
 
 	/* The least possible gap makes unpaced schedules take turns. */
 	gap = (gap ?: 1) + pacer->due_fraction;
-	pacer->due_ns += gap >> DCT_GAP_SHIFT;
+	pacer->due_ns += (gap >> DCT_GAP_SHIFT) - pacer->owed_ns;
+	pacer->owed_ns = 0;
 	pacer->due_fraction = gap & DP_GAP_FRACTION;
 	pacer->frames_left--;
+	if (dp_unlikely(gap >> DCT_GAP_SHIFT >= DP_EASE_GAP_NS))
+		dp_pacer_ease(pacer, gap >> DCT_GAP_SHIFT, now_ns);
 }
 
 /* Until when a sender may sleep, or 0 if @due_ns is so near that it has to spin. */

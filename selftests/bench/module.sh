@@ -159,12 +159,11 @@ bench_rate_error()
 	report_rate_error "$rate" "$(jq "$sent / (1 - .results[0].stalled_ns / 1e9)" result.json)"
 }
 
-# The 99th percentile of how far gaps are from 10 us.
+# The standard deviation of the gaps, without the longest 0.1%, which are stalls of the host.
 gap_spread()
 {
-	arrivals 20000 "$@" |
-		awk 'NR > 1 { error = ($1 - last) * 1e9 - 10000; print error < 0 ? -error : error }
-		     { last = $1 }' | sort -g | awk 'NR == 19800 { printf "%d", $1 }'
+	arrivals 20001 "$@" | awk 'NR > 1 { print ($1 - last) * 1e9 } { last = $1 }' | sort -g |
+		awk 'NR <= 19980 { squares += ($1 - 10000) ^ 2 } END { printf "%d", sqrt(squares / 19980) }'
 }
 
 bench_gaps()
@@ -173,11 +172,11 @@ bench_gaps()
 
 	make_cable a b
 	for ((i = 0; i < rounds; i++)); do
-		ours+=("$(gap_spread send_only --rate 100kpps --count 20000)")
-		theirs+=("$(gap_spread pktgen_rate 'count 20000' 'delay 10000')")
+		ours+=("$(gap_spread send_only --rate 100kpps --count 20001)")
+		theirs+=("$(gap_spread pktgen_rate 'count 20001' 'delay 10000')")
 	done
 	set -- "$(median "${ours[@]}")" "$(median "${theirs[@]}")"
-	row 'error of gaps at 100,000/s, 99th percentile' "$1 ns" "$2 ns" '' 'no more' \
+	row 'deviation of gaps at 100,000/s' "$1 ns" "$2 ns" '' 'no more' \
 		"$(verdict "$1 <= $2")"
 }
 
