@@ -11,8 +11,8 @@ enum switching {
 };
 
 struct model_config {
-	unsigned int ports;
 	OPTION_LIST(uint64_t) speeds_bps;
+	unsigned int ports;
 	unsigned int mtu;
 	uint64_t buffer_bytes;
 	uint64_t buffer_frames;
@@ -27,13 +27,13 @@ struct model_config {
 	bool flood;
 	bool broadcast;
 
+	OPTION_LIST(unsigned int) dead_path;
 	uint64_t drop_every;
 	uint64_t duplicate_every;
 	uint64_t corrupt_every;
 	unsigned int corrupt_offset;
 	uint64_t reorder_every;
 	uint64_t reorder_ns;
-	OPTION_LIST(unsigned int) dead_path;
 	uint64_t outage_ns;
 	const char *outage_file;
 	uint64_t recovery_ns;

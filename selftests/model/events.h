@@ -9,8 +9,8 @@
 #include "tester.h"
 
 #define PSEC_PER_NSEC 1000ULL
-#define PSEC_PER_SEC 1000000000000ULL
-#define NEVER UINT64_MAX
+#define PSEC_PER_SEC  1000000000000ULL
+#define NEVER	      UINT64_MAX
 
 struct timer {
 	struct events *events;

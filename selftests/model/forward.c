@@ -7,7 +7,7 @@
 #define MAC_GROUP_BIT (1ULL << 40)
 #define MAC_BROADCAST 0xffffffffffffULL
 /* Pause frames, LLDP and the like end at the first bridge (IEEE 802.1Q). */
-#define MAC_LINK_LOCAL 0x0180c2000000ULL
+#define MAC_LINK_LOCAL	    0x0180c2000000ULL
 #define MAC_LINK_LOCAL_MASK 0xfffffffffff0ULL
 
 static uint64_t mac_at(const uint8_t *bytes)
@@ -82,8 +82,8 @@ void forward_init(struct model_switch *sw)
 {
 	struct forwarder *forwarder = &sw->forwarder;
 
-	forwarder->frame_length =
-		server_length((double)sw->config->limit_fps, sw->config->skew_ppm);
+	forwarder->frame_length = server_length((double)sw->config->limit_fps,
+						sw->config->skew_ppm);
 	timer_init(&forwarder->timer, sw->events, process_next);
 	delay_line_init(&forwarder->pipeline, sw->events, look_up, sw);
 }

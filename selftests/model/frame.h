@@ -8,11 +8,11 @@
 #include "model/events.h"
 
 /* The model's own figures, so that it cannot share a mistake with what it tests. */
-#define FRAME_FCS 4
+#define FRAME_FCS	       4
 #define FRAME_PREAMBLE_AND_GAP 20
-#define FRAME_LENGTH_MIN 60
+#define FRAME_LENGTH_MIN       60
 
-#define POOL_STEP 64
+#define POOL_STEP    64
 #define POOL_CLASSES 260
 
 struct frame {

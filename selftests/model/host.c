@@ -9,7 +9,7 @@
 #include "util/alloc.h"
 #include "util/interrupt.h"
 
-#define NIC_MTU 16366
+#define NIC_MTU		       16366
 #define EVENTS_BETWEEN_SIGNALS 1000000
 
 static int host_create(struct dctest *tester)

@@ -10,7 +10,7 @@ struct nic {
 	struct timer timer; /* when a lane next sends */
 	struct model *model;
 	struct port *port; /* NULL unless open */
-	struct wire wire; /* its delay line is the transmit queue */
+	struct wire wire;  /* its delay line is the transmit queue */
 	struct server cpu;
 	struct dp_lane **lanes;
 	uint32_t lane_count; /* 0 unless sending */
