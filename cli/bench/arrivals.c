@@ -4,6 +4,7 @@
 
 #include "bench/arrivals.h"
 #include "util/alloc.h"
+#include "util/order.h"
 
 #define CLOCK_SKEW 200e-6
 /* How far the least delay through software wanders with caches and scheduling. */
@@ -24,16 +25,9 @@ struct timeline {
 	unsigned int rx_port;
 };
 
-static int compare_doubles(const void *a, const void *b)
-{
-	double left = *(const double *)a, right = *(const double *)b;
-
-	return (left > right) - (left < right);
-}
-
 static double median(double *values, size_t count)
 {
-	qsort(values, count, sizeof(*values), compare_doubles);
+	sort_doubles(values, count);
 	return count ? values[count / 2] : 0;
 }
 
@@ -129,6 +123,31 @@ static double clock_noise_ns(double error_ns, double duration_ns)
 	return error_ns > duration_ns * EIGHTH / 2 ? error_ns : fmin(error_ns, CLOCK_NOISE_MAX_NS);
 }
 
+/*
+ * Frames that make up for lateness wait in the sender's own ring, and on a line that is nearly full
+ * they leave a queue there for good. The software clock sees that as the device's delay.
+ */
+static double own_queue_ns(const struct stats *stats, const struct rig *rig, unsigned int port)
+{
+	const struct dctest_result *raw = stats->raw;
+	double bytes = 0, frames = 0, catch_up_ns = 0, idle;
+
+	for (size_t i = 0; i < raw->schedule_count; i++) {
+		if (raw->schedules[i].port != port)
+			continue;
+		bytes += (double)raw->schedules[i].bytes;
+		frames += (double)raw->schedules[i].sent;
+		catch_up_ns = fmax(catch_up_ns, (double)raw->schedules[i].catch_up_ns);
+	}
+	if (rig->ports[port].info.is_virtual)
+		return 0;
+
+	/* A stall idles the line too, but only once. Other idle time drains the queue. */
+	idle = 1 - 8e9 * (bytes + DCTEST_WIRE_OVERHEAD * frames) / (double)rig_wire_bps(rig, port) /
+			   (stats->duration_ns - (double)stats->stalled_ns);
+	return idle * stats->duration_ns * EIGHTH / 2 < catch_up_ns ? catch_up_ns : 0;
+}
+
 static struct timeline *draw_timelines(const struct stats *stats, const struct rig *rig)
 {
 	const struct dctest_result *raw = stats->raw;
@@ -146,7 +165,8 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 		line->last_ns = fmax(line->last_ns,
 				     (double)(path->counters.last_ns - raw->start_ns));
 		line->noise_ns = fmax(line->noise_ns, clock_noise_ns(stats->paths[i].clock_error_ns,
-								     stats->duration_ns));
+								     stats->duration_ns) +
+					      own_queue_ns(stats, rig, path->tx_port));
 		line->frames += path->counters.received;
 		line->rx_port = path->rx_port;
 		port_frames[path->rx_port] += (double)path->counters.received;

@@ -234,6 +234,7 @@ int bench_open(struct bench *bench, const struct invocation *call,
 		.options = options_get(call->options, &trial_group),
 	};
 	rig.mtu = largest_mtu(bench->traffic);
+	rig.builtin_cable = config->builtin_cable;
 	err = rig_open(&bench->rig, call, &rig);
 	if (err)
 		return err;
@@ -242,6 +243,8 @@ int bench_open(struct bench *bench, const struct invocation *call,
 	err = join_ports(bench, call, config) ?: plan_broadcasts(bench);
 	for (size_t i = 0; !err && i < bench->mesh.sender_count; i++)
 		err = check_rate(bench, bench->mesh.senders[i].port);
+	if (!err)
+		err = clock_open(&bench->rig, call);
 	if (err)
 		goto close;
 	err = learner_create(&bench->learner, &bench->rig, &bench->mesh, bench->traffic,

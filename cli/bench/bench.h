@@ -21,7 +21,7 @@ struct trial_options {
 extern const struct option_group trial_group;
 
 /* The option groups that bench_open() reads. */
-#define BENCH_GROUPS &traffic_group, &trial_group
+#define BENCH_GROUPS &traffic_group, &trial_group, &clock_group
 
 /* For a layout's summary: what bench_open() records. */
 extern const struct column bench_summary_columns[];
@@ -38,6 +38,7 @@ struct bench {
 
 struct bench_config {
 	unsigned int builtin_ports; /* 0: the usual number */
+	bool builtin_cable;	    /* in place of the built-in switch */
 	bool allow_one_port;	    /* whose frames are then only sent */
 	/* Optional: adds paths with mesh_add_path(), in place of --mesh. */
 	int (*join)(struct mesh *mesh, const struct rig *rig);

@@ -61,6 +61,8 @@ int flow_stats_write(FILE *stream, const struct workload *workload, const struct
 	const struct rig *rig = &workload->bench->rig;
 	int err = 0;
 
+	if (stats->total.hardware.taken)
+		result_add_departure(rig->result, "Single flows are timed by the software clock");
 	for (size_t i = 0; !err && i < stats->raw->path_count; i++) {
 		struct path_writer writer = {
 			.csv.stream = stream,

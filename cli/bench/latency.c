@@ -59,7 +59,7 @@ static double frame_ns(const struct subject *subject, unsigned int number)
 
 	if (port->info.is_virtual)
 		return 0;
-	return 8e9 * frame_size_mean(subject->workload.size) / (double)port->speed_bps;
+	return 8e9 * frame_size_mean(subject->workload.size) / (double)rig_wire_bps(&subject->bench->rig, number);
 }
 
 /* What is measured is FILO, which is this much longer. */
@@ -106,7 +106,7 @@ static int prepare(const struct subject *subject)
 {
 	struct result *result = subject->call->result;
 
-	result_add_departure(result, "Latency is that of every frame, not of one tagged frame");
+	result_add_departure(result, "Latency is that of many frames, not of one tagged frame");
 	if (duration_ns(subject) < RFC_DURATION_NS)
 		result_add_departure(result, "Latency trials last %s; RFC 2544 asks for 120 s",
 				     human((double)duration_ns(subject), UNIT_NS).text);
@@ -121,11 +121,24 @@ static uint64_t usual_ns(const struct subject *subject)
 	return subject_trials_ns(subject, subject_repeats(subject), duration_ns(subject));
 }
 
+static struct pdv pdv_of_samples(const struct samples *samples)
+{
+	double least_ns = samples_percentile_ns(samples, 0);
+
+	return (struct pdv){
+		.mean_ns = samples_mean_ns(samples) - least_ns,
+		.p99_ns = samples_percentile_ns(samples, 99) - least_ns,
+		.max_ns = samples_percentile_ns(samples, 100) - least_ns,
+	};
+}
+
 struct pdv pdv_of(const struct delivery *delivery)
 {
 	const struct dctest_counters *counters = &delivery->counters;
 	double least_ns = counters->received ? (double)counters->latency_min_ns : NAN;
 
+	if (delivery->hardware.taken)
+		return pdv_of_samples(&delivery->hardware);
 	return (struct pdv){
 		.mean_ns = (double)counters->latency_sum_ns / (double)counters->received - least_ns,
 		.p99_ns = delivery->latency_p99_ns - least_ns,
@@ -156,6 +169,8 @@ static void report_pdv(struct row *row, const struct stats *stats)
 
 static double percentile_ns(const struct stats *stats, double percent)
 {
+	if (stats->total.hardware.taken)
+		return samples_percentile_ns(&stats->total.hardware, percent) - stats->latency_excess_ns;
 	return stats_percentile_ns(stats->raw->groups, stats->raw->group_count,
 				   &stats->total.counters, percent) -
 	       stats->latency_excess_ns;
@@ -214,7 +229,7 @@ const struct layout latency_layout = {
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "offered_fps", "latency_min_ns", "latency_mean_ns",
 			 "latency_p99_ns", "latency_max_ns", "jitter_ns", "pdv_p99_ns",
-			 "latency_definition", "loss_percent", "limited_by"),
+			 "latency_definition", "hardware_samples", "loss_percent", "limited_by"),
 };
 
 const struct procedure latency_procedure = {

@@ -109,6 +109,7 @@ int outage_run(struct workload *workload, const struct outage_config *config, do
 				NOISE_FRAMES * bench->mesh.sender_count,
 	};
 	struct load load = {
+		.software_clock = true,
 		.rate = workload_share(workload, fps),
 		.duration_ns = 2 * config->steady_ns + config->timeout_ns,
 		.tick = tick,

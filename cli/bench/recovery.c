@@ -74,6 +74,7 @@ static int overload_once(struct subject *subject, struct recoveries *all)
 {
 	struct workload *workload = &subject->workload;
 	struct load load = {
+		.software_clock = true,
 		.rate = workload_share(workload, all->overload_fps),
 		.duration_ns = subject->bench->duration_ns,
 		.then_rate = workload_share(workload, RELIEF * all->overload_fps),

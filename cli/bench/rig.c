@@ -90,10 +90,24 @@ static int create_builtin(struct rig *rig, const struct rig_config *config)
 	return 0;
 }
 
+static int create_cable(struct rig *rig, const struct rig_config *config)
+{
+	int err = builtin_cable_create(&rig->builtin,
+				       config->mtu > BUILTIN_MTU ? config->mtu : BUILTIN_MTU);
+
+	if (err)
+		return err;
+	rig->port_count = rig->builtin.port_count;
+	rig->first_to = 1;
+	result_set_builtin(rig->result, "built-in cable, a veth pair");
+	note("using the built-in cable, a veth pair; --ports names your own");
+	return 0;
+}
+
 static const char *port_name(const struct rig *rig, const struct port_options *options,
 			     unsigned int port)
 {
-	if (rig->shaped_bps)
+	if (rig->builtin.port_count)
 		return rig->builtin.port_names[port];
 	if (port < rig->first_to)
 		return options->ports.items[port];
@@ -105,7 +119,7 @@ static int open_ports(struct rig *rig, const struct port_options *options,
 {
 	struct dctest_port_config config = {
 		.engine = engine_names[options->engine],
-		.netns_fd = rig->shaped_bps ? rig->builtin.tester_netns_fd : 0,
+		.netns_fd = rig->builtin.port_count ? rig->builtin.tester_netns_fd : 0,
 		.role = role,
 		.force = options->force,
 	};
@@ -171,7 +185,7 @@ int rig_open(struct rig *rig, const struct invocation *call, const struct rig_co
 		.first_to = options->ports.count,
 	};
 	if (port_options_builtin(options)) {
-		err = create_builtin(rig, config);
+		err = (config->builtin_cable ? create_cable : create_builtin)(rig, config);
 		if (err)
 			return err;
 	}
@@ -199,7 +213,7 @@ void rig_close(struct rig *rig)
 {
 	progress_clear();
 	dctest_destroy(rig->tester);
-	if (rig->shaped_bps)
+	if (rig->builtin.port_count)
 		builtin_destroy(&rig->builtin);
 	free(rig->ports);
 }
@@ -211,6 +225,11 @@ double rig_full_load_bps(const struct rig *rig, unsigned int port)
 	if (own->speed_source == SPEED_UNKNOWN || own->speed_source == SPEED_NOMINAL)
 		return INFINITY;
 	return (double)own->speed_bps * (own->info.is_virtual ? 1 : PHYSICAL_FULL_LOAD);
+}
+
+uint64_t rig_wire_bps(const struct rig *rig, unsigned int port)
+{
+	return rig->ports[port].info.speed_bps ?: rig->ports[port].speed_bps;
 }
 
 uint64_t rig_now(const struct rig *rig)

@@ -5,6 +5,7 @@
 
 #include <dctest/dctest.h>
 
+#include "bench/clock.h"
 #include "lab/builtin.h"
 #include "options/command.h"
 
@@ -30,6 +31,7 @@ struct rig_port {
 /* What a command needs of its ports. */
 struct rig_config {
 	unsigned int builtin_ports; /* 0: the usual number */
+	bool builtin_cable;	    /* in place of the built-in switch */
 	unsigned int mtu;
 	enum dctest_port_role role;
 };
@@ -40,6 +42,7 @@ struct rig {
 	struct rig_port *ports;
 	unsigned int port_count;
 	unsigned int first_to; /* the ports from here on are those of --to */
+	enum clock_choice clock;
 
 	struct builtin builtin;
 	uint64_t shaped_bps; /* of the built-in switch; 0 with any other device */
@@ -61,6 +64,9 @@ int library_failure(const struct dctest *tester, int err);
 
 /* The most that may be asked of @port. INFINITY for one that has no real speed. */
 double rig_full_load_bps(const struct rig *rig, unsigned int port);
+
+/* How fast the bits of a frame pass @port, whatever --speed says. 0 if that is unknown. */
+uint64_t rig_wire_bps(const struct rig *rig, unsigned int port);
 
 /* Adds a trial's link counters to the result's ports. */
 void rig_count_links(struct rig *rig, const struct dctest_result *raw);

@@ -122,8 +122,7 @@ static void count_deliveries(struct stats *stats)
 	stats_find_percentiles(total, raw->groups, raw->group_count);
 }
 
-/* NaN for a schedule that is not paced. */
-static double intended_fps(const struct dctest_trial *trial, const struct dctest_schedule *schedule)
+double stats_intended_fps(const struct dctest_trial *trial, const struct dctest_schedule *schedule)
 {
 	double gap_s = 0;
 
@@ -150,7 +149,7 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 	const struct dctest_schedule *schedule = &trial->schedules[index];
 	double end_ns = (double)(int64_t)(done->end_ns - stats->raw->start_ns);
 	double window_ns = end_ns - (double)schedule->delay_ns;
-	double intended = intended_fps(trial, schedule), offered = 0;
+	double intended = stats_intended_fps(trial, schedule), offered = 0;
 
 	if (window_ns > 0)
 		offered = (double)done->sent * NSEC_PER_SEC / window_ns;
@@ -308,6 +307,7 @@ int stats_compute(struct stats *stats, const struct rig *rig, const struct dctes
 
 void stats_release(struct stats *stats)
 {
+	samples_release(stats);
 	dctest_result_free(stats->raw);
 	free(stats->paths);
 }

@@ -4,6 +4,7 @@
 #define BENCH_STATS_H
 
 #include "bench/rig.h"
+#include "bench/samples.h"
 
 /* A trial further short of its intended load than this did not reach it. */
 #define SHORTFALL_MAX 0.01
@@ -27,6 +28,7 @@ struct delivery {
 	double latency_p50_ns;
 	double latency_p99_ns;
 	double clock_error_ns;
+	struct samples hardware; /* if taken, what is reported in place of the latency above */
 };
 
 struct stats {
@@ -81,6 +83,9 @@ double stats_percentile_ns(const struct dctest_group *groups, size_t group_count
 /* Sets the percentiles of @delivery, whose frames are those of @groups. */
 void stats_find_percentiles(struct delivery *delivery, const struct dctest_group *groups,
 			    size_t group_count);
+
+/* NaN for a schedule that is not paced. */
+double stats_intended_fps(const struct dctest_trial *trial, const struct dctest_schedule *schedule);
 
 /* The keys of a trial's row. */
 extern const struct column trial_columns[];

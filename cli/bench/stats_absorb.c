@@ -7,6 +7,7 @@
 static void add_delivery(struct delivery *all, const struct delivery *repeat)
 {
 	dctest_counters_add(&all->counters, &repeat->counters);
+	samples_absorb(&all->hardware, &repeat->hardware);
 	all->tx_frames += repeat->tx_frames;
 	all->lost += repeat->lost;
 	all->tester_dropped += repeat->tester_dropped;

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 
+#include "bench/sampling.h"
 #include "bench/trial.h"
 
 #define FIRST_POLL_NS	(200 * NSEC_PER_USEC)
 #define POLLS_PER_QUIET 8
 /* A forwarding loop yields copies for ever, so only new frames prolong a drain beyond this. */
 #define COPIES_WAIT_NS (2 * NSEC_PER_SEC)
+/* A driver may hand over a transmit stamp well after the frame has arrived. */
+#define STAMP_WAIT_NS (10 * NSEC_PER_MSEC)
 
 static int read_progress(struct rig *rig, const struct trial_config *config,
 			 struct dctest_progress *progress)
@@ -58,7 +61,7 @@ static int drain(struct rig *rig, const struct trial_config *config)
 	rig_set_status(rig, "%s: waiting for the last frames", config->label);
 	err = read_progress(rig, config, &before);
 	if (!err)
-		err = rig_sleep(rig, config->min_drain_ns);
+		err = rig_sleep(rig, config->min_drain_ns + (config->stamps ? STAMP_WAIT_NS : 0));
 
 	for (; !err; before = now) {
 		uint64_t polled_ns;
@@ -99,8 +102,8 @@ static int see_through(struct rig *rig, const struct trial_config *config)
 	return err;
 }
 
-int trial_run(struct rig *rig, const struct dctest_trial *trial, const struct trial_config *config,
-	      struct stats *stats)
+static int run_raw(struct rig *rig, const struct dctest_trial *trial,
+		   const struct trial_config *config, struct dctest_result **result)
 {
 	struct dctest_result *raw;
 	int err, finish_err;
@@ -119,5 +122,25 @@ int trial_run(struct rig *rig, const struct dctest_trial *trial, const struct tr
 		dctest_result_free(raw);
 		return err;
 	}
-	return stats_compute(stats, rig, trial, raw);
+	*result = raw;
+	return 0;
+}
+
+int trial_run(struct rig *rig, const struct dctest_trial *trial, const struct trial_config *config,
+	      struct stats *stats)
+{
+	struct dctest_result *raw = NULL;
+	struct sampling sampling;
+	int err;
+
+	sampling_create(&sampling, rig, trial, config->stamps);
+	err = run_raw(rig, &sampling.trial, config, &raw);
+	if (!err) {
+		sampling_fold(&sampling, raw);
+		err = stats_compute(stats, rig, trial, raw);
+	}
+	if (!err && config->stamps)
+		samples_analyse(stats, rig);
+	sampling_destroy(&sampling);
+	return err;
 }

@@ -29,6 +29,7 @@ static const struct column delivery_columns[] = {
 	COLUMN("latency_definition", "Definition", UNIT_TEXT, 0),
 	COLUMN("clock", "Clock", UNIT_TEXT, 0),
 	COLUMN("clock_error_ns", "Clock error", UNIT_NS, 0),
+	COLUMN_INCLUDE(sample_columns),
 	{}
 };
 
@@ -76,6 +77,10 @@ static void report_latency(struct row *row, const struct stats *stats,
 
 	/* The clock is read before a frame's first bit leaves and after its last has arrived. */
 	row_set_text(row, "latency_definition", stats->latency_definition ?: "FILO");
+	if (delivery->hardware.taken) {
+		samples_report(row, &delivery->hardware, excess_ns);
+		return;
+	}
 	row_set_text(row, "clock", "software");
 	if (!counters->received)
 		return;
@@ -147,5 +152,6 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_u64(row, "negative_latencies", stats->negative_latencies);
 	row_set_bool(row, "sustained", !stats->total.lost && !stats->queue_grew);
 	report_delivery(row, stats, &stats->total);
+	clock_check(rig, stats);
 	report_paths(row, rig, stats);
 }

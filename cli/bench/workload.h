@@ -17,6 +17,7 @@ struct workload {
 	struct traffic traffic;
 	struct dctest_schedule *schedules; /* one for each sender, and again for a second rate */
 	bool learning;			   /* once the paths have been tried */
+	bool stamps_proved;
 	uint64_t idle_delay_ns;		   /* of the slowest path, with no load */
 	uint64_t delay_ns;		   /* the longest seen so far */
 };
@@ -28,8 +29,10 @@ struct load {
 	uint64_t count;
 	uint64_t burst;
 	uint64_t burst_gap_ns;
+	uint32_t log_sent; /* events for so many frames */
 	bool poisson;
 	bool clock_per_frame;
+	bool software_clock;   /* every arrival is timed, which samples cannot do */
 	bool keep_interrupted; /* Ctrl-C ends the trial early rather than discarding it */
 
 	/* After duration_ns, the same flows go on at another rate for this long. */
@@ -52,6 +55,9 @@ int workload_try_paths(struct workload *workload, char **complaint);
 
 /* The same, where a dead path is a failure. */
 int workload_prove(struct workload *workload);
+
+/* A few frames on each path, at a gentle pace. Release @stats as for workload_run(). */
+int workload_run_proof(struct workload *workload, enum dctest_stamps stamps, struct stats *stats);
 
 /* On success, release @stats with stats_release(). */
 int workload_run(struct workload *workload, const struct load *load, struct stats *stats);
