@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "bench/workload.h"
@@ -8,6 +9,9 @@
 /* Some NICs restart their queues when stamping is turned on. */
 #define SECOND_TRY_NS (300 * NSEC_PER_MSEC)
 
+/* Of each port, each way. A stall bunches frames, and a NIC then stamps only the first. */
+#define PROOF_STAMPS_MIN 3
+
 /* Stamps that are off by more are not on the clock that the driver names. */
 #define PLAUSIBLE_NS 100e3
 
@@ -16,8 +20,11 @@ struct clock_options {
 };
 
 static const struct option_spec specs[] = {
-	{ .name = "clock", .type = &option_choice, OPTION_FIELD(struct clock_options, clock),
-	  .initial = "auto", .choices = STRINGS("auto", "hardware", "software"),
+	{ .name = "clock",
+	  .type = &option_choice,
+	  OPTION_FIELD(struct clock_options, clock),
+	  .initial = "auto",
+	  .choices = STRINGS("auto", "hardware", "software"),
 	  .help = "What times the frames; auto takes the NICs' timestamps once it has seen them arrive" },
 	{}
 };
@@ -71,22 +78,30 @@ int clock_open(struct rig *rig, const struct invocation *call)
 	return rig->clock == CLOCK_CHOICE_HARDWARE ? turn_on(rig, &stamps) : 0;
 }
 
+static char *complain_of_count(const char *port, const char *way, uint64_t asked, uint64_t obtained)
+{
+	if (!asked || obtained >= PROOF_STAMPS_MIN)
+		return NULL;
+	return xasprintf("%s promises hardware timestamps, but stamped %" PRIu64 " of %" PRIu64
+			 " frames %s",
+			 port, obtained, asked, way);
+}
+
 static char *complain_of_port(const struct rig *rig, const struct dctest_result *raw,
 			      unsigned int port)
 {
+	const char *name = rig->ports[port].info.name;
 	struct dctest_stamp_counts sum = {};
 
-	for (const struct dctest_path *path = raw->paths; path < raw->paths + raw->path_count; path++) {
+	for (const struct dctest_path *path = raw->paths; path < raw->paths + raw->path_count;
+	     path++) {
 		sum.tx_asked += path->tx_port == port ? path->stamps.tx_asked : 0;
 		sum.tx_obtained += path->tx_port == port ? path->stamps.tx_obtained : 0;
 		sum.rx_asked += path->rx_port == port ? path->stamps.rx_asked : 0;
 		sum.rx_obtained += path->rx_port == port ? path->stamps.rx_obtained : 0;
 	}
-	if (!sum.tx_obtained == !sum.tx_asked && !sum.rx_obtained == !sum.rx_asked)
-		return NULL;
-	return xasprintf("%s promises hardware timestamps, but gave none for the frames that it %s",
-			 rig->ports[port].info.name,
-			 sum.tx_asked && !sum.tx_obtained ? "sent" : "received");
+	return complain_of_count(name, "sent", sum.tx_asked, sum.tx_obtained)
+		       ?: complain_of_count(name, "received", sum.rx_asked, sum.rx_obtained);
 }
 
 /* NULL if the proof holds. */
@@ -97,10 +112,12 @@ static char *complain(const struct rig *rig, const struct stats *proof, enum dct
 	double margin_ns = PLAUSIBLE_NS + samples->error_ns;
 	char *complaint = NULL;
 
-	for (const struct dctest_path *path = raw->paths; path < raw->paths + raw->path_count; path++) {
+	for (const struct dctest_path *path = raw->paths; path < raw->paths + raw->path_count;
+	     path++) {
 		if (!path->stamps.rx_asked)
 			return xasprintf("no %s from %s reached %s",
-					 stamps == DCTEST_STAMPS_PTP ? "PTP probe" : "stamped frame",
+					 stamps == DCTEST_STAMPS_PTP ? "PTP probe"
+								     : "stamped frame",
 					 rig->ports[path->tx_port].info.name,
 					 rig->ports[path->rx_port].info.name);
 	}
@@ -154,7 +171,8 @@ static int prove(struct workload *workload, enum dctest_stamps *stamps)
 /* A device may treat probes unlike the load, so unasked they go only where latency is the point. */
 static bool auto_takes(enum dctest_stamps stamps, const struct load *load)
 {
-	return stamps == DCTEST_STAMPS_ALL || (stamps == DCTEST_STAMPS_PTP && load->clock_per_frame);
+	return stamps == DCTEST_STAMPS_ALL ||
+	       (stamps == DCTEST_STAMPS_PTP && load->clock_per_frame);
 }
 
 static enum dctest_stamps offered(const struct rig *rig)
@@ -190,26 +208,32 @@ int clock_choose(struct workload *workload, const struct load *load, enum dctest
 	if (*stamps && workload->learning && !workload->stamps_proved)
 		err = prove(workload, stamps);
 	if (*stamps == DCTEST_STAMPS_PTP)
-		result_add_departure(rig->result,
-				     "The ports stamp only PTP, so frames shaped like it replace some test frames");
+		result_add_departure(
+			rig->result,
+			"The ports stamp only PTP, so frames shaped like it replace some test frames");
 	return err;
 }
 
 void clock_check(const struct rig *rig, const struct stats *stats)
 {
+	static const char none[] = "a trial got no hardware timestamps; use --clock software";
 	const struct samples *samples = &stats->total.hardware;
+	bool insisted = rig->clock == CLOCK_CHOICE_HARDWARE;
 
 	if (samples->taken)
-		result_add_departure(rig->result, "Hardware timestamps time a sample of the frames");
-	if (stats->raw->stamps_missed)
 		result_add_departure(rig->result,
-				     "The log of hardware timestamps filled up before a trial's end");
-	if (rig->clock != CLOCK_CHOICE_HARDWARE || !stats->total.counters.received || samples->count)
+				     "Hardware timestamps time a sample of the frames");
+	if (stats->raw->stamps_missed)
+		result_add_departure(
+			rig->result,
+			"The log of hardware timestamps filled up before a trial's end");
+	if (!stats->total.counters.received || samples->count)
 		return;
 
-	if (samples->taken)
-		result_add_check(rig->result, VERDICT_INCONCLUSIVE,
-				 "a trial got no hardware timestamps; use --clock software");
-	else
+	if (samples->taken && insisted)
+		result_add_check(rig->result, VERDICT_INCONCLUSIVE, "%s", none);
+	else if (samples->taken)
+		note("%s", none);
+	else if (insisted)
 		result_add_departure(rig->result, "Some trials can only use the software clock");
 }

@@ -14,6 +14,8 @@
 #define LEARNING_NS	(10 * NSEC_PER_MSEC)
 #define QUIET_MIN_NS	(50 * NSEC_PER_MSEC)
 #define PROOFS_PER_PATH 4
+/* Enough to tell a NIC that stamps from one that did so once. */
+#define STAMP_PROOFS_PER_PATH 24
 /* The share of a slow line that proving its paths may take. */
 #define PROOF_LOAD 0.25
 
@@ -148,7 +150,7 @@ int workload_run_proof(struct workload *workload, enum dctest_stamps stamps, str
 	}
 	trial.streams = streams;
 	for (size_t i = 0; i < trial.schedule_count; i++)
-		workload->schedules[i].count = PROOFS_PER_PATH *
+		workload->schedules[i].count = (stamps ? STAMP_PROOFS_PER_PATH : PROOFS_PER_PATH) *
 					       workload->schedules[i].stream_count;
 
 	err = trial_run(&bench->rig, &trial, &config, stats);

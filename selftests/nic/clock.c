@@ -188,8 +188,8 @@ void nic_stamp_sent(struct nic_port *port, struct sk_buff *skb, u64 first_bit_ns
 	if (port->stamp_holder != skb)
 		return;
 	port->stamp_holder = NULL;
-	if (nic_settings.stamps == NIC_STAMPS_ALL ||
-	    (nic_settings.stamps == NIC_STAMPS_PTP && is_ptp_event(skb->data)))
+	if (nic_settings.stamps != NIC_STAMPS_BROKEN &&
+	    (nic_settings.stamps != NIC_STAMPS_PTP || is_ptp_event(skb->data)))
 		skb_tstamp_tx(skb, &(struct skb_shared_hwtstamps){
 					   .hwtstamp = clock_at(port, first_bit_ns) });
 }
@@ -200,6 +200,10 @@ void nic_stamp_received(struct nic_port *port, struct sk_buff *skb, u64 first_bi
 
 	if (nic_settings.stamps == NIC_STAMPS_BROKEN || filter == HWTSTAMP_FILTER_NONE)
 		return;
-	if (filter == HWTSTAMP_FILTER_ALL || is_ptp_event(skb_mac_header(skb)))
-		skb_hwtstamps(skb)->hwtstamp = clock_at(port, first_bit_ns) + nic_settings.rx_bias_ns;
+	if (nic_settings.stamps == NIC_STAMPS_STUCK && port->rx_stamp_taken)
+		return;
+	if (filter != HWTSTAMP_FILTER_ALL && !is_ptp_event(skb_mac_header(skb)))
+		return;
+	skb_hwtstamps(skb)->hwtstamp = clock_at(port, first_bit_ns) + nic_settings.rx_bias_ns;
+	port->rx_stamp_taken = true;
 }

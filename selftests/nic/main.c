@@ -44,7 +44,7 @@ MODULE_PARM_DESC(shared_clock, "Both ports use the first one's clock");
 module_param_named(ptp_running, nic_settings.ptp_running, bool, 0444);
 MODULE_PARM_DESC(ptp_running, "Start with stamps on for PTP, as a daemon would have them");
 module_param(stamps, charp, 0444);
-MODULE_PARM_DESC(stamps, "Frames that get stamps: all, ptp, none, or broken to promise them only");
+MODULE_PARM_DESC(stamps, "Frames that get stamps: all, ptp, none, broken (only promised) or stuck (one received)");
 module_param(readout, charp, 0444);
 MODULE_PARM_DESC(readout, "Best comparison with the system clock: basic, extended or precise");
 
@@ -145,7 +145,7 @@ static void ports_destroy(void)
 
 static int settings_read(void)
 {
-	static const char *const stamps_names[] = { "none", "all", "ptp", "broken" };
+	static const char *const stamps_names[] = { "none", "all", "ptp", "broken", "stuck" };
 	static const char *const readout_names[] = { "basic", "extended", "precise" };
 	int stamps_index = sysfs_match_string(stamps_names, stamps);
 	int readout_index = sysfs_match_string(readout_names, readout);

@@ -20,6 +20,7 @@ enum nic_stamps {
 	NIC_STAMPS_ALL,
 	NIC_STAMPS_PTP,
 	NIC_STAMPS_BROKEN, /* grants every request, and stamps nothing */
+	NIC_STAMPS_STUCK, /* as ALL, but its receive register is never released */
 };
 
 /* The best way in which a clock can be compared with the system's. */
@@ -82,6 +83,7 @@ struct nic_port {
 	struct ptp_clock *clock; /* NULL if it has none of its own */
 	struct hwtstamp_config stamping;
 	const struct sk_buff *stamp_holder; /* the frame that has the one TX stamp register */
+	bool rx_stamp_taken;
 
 	struct rtnl_link_stats64 stats;
 	u64 counters[NIC_COUNTERS];
