@@ -14,6 +14,7 @@
 #include "buffer.h"
 #include "netlink.h"
 #include "receive.h"
+#include "send.h"
 #include "stamps.h"
 
 struct arrival {
@@ -138,6 +139,8 @@ static noinline bool recognise_slowly(struct receiver *receiver, struct sk_buff 
 	if (dp_recognise(&receiver->params, peek_paged, skb, skb->len, arrival))
 		return true;
 	this_cpu_ptr(receiver->cpus)->counts.other_frames++;
+	if (skb->protocol == htons(DP_PAUSE_ETHERTYPE))
+		dctest_senders_pause(this_cpu_ptr(receiver->arrivals)->trial, receiver->spec.port, skb);
 	return false;
 }
 

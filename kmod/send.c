@@ -29,7 +29,9 @@ static struct netdev_queue *lane_queue(const struct lane *lane, u16 *index)
 	const struct dct_lane *spec = lane->dp.spec;
 	u32 queue = spec->queue;
 
-	if (netdev_get_num_tc(dev)) {
+	if (lane->driver_queue >= 0) {
+		queue = lane->driver_queue;
+	} else if (netdev_get_num_tc(dev)) {
 		struct netdev_tc_txq class = dev->tc_to_txq[netdev_get_prio_tc_map(dev, spec->priority)];
 
 		queue = class.offset + (class.count ? queue % class.count : 0);
@@ -149,7 +151,10 @@ static void lane_send(struct lane *lane, struct sk_buff **skbs, u64 now_ns)
 			dctest_trial_log(lane->trial, dp_lane_event(&lane->dp, i, now_ns));
 	}
 	dp_lane_commit(&lane->dp, taken, now_ns, handed_ns);
+}
 
+static void lane_watch(struct lane *lane, u64 now_ns)
+{
 	if (unlikely(dp_lane_dead(&lane->dp, now_ns)))
 		dctest_trial_fail(lane->trial, lane->port, -ETIMEDOUT,
 				  "has taken no frame for 10 s");
@@ -190,14 +195,15 @@ static bool sender_round(struct sender *sender)
 	struct lane *lane;
 
 	list_for_each_entry(lane, &sender->lanes, node) {
-		if (lane->dp.due_ns <= now_ns) {
+		if (dp_lane_wake_ns(&lane->dp) <= now_ns) {
 			if (sent)
 				now_ns = ktime_get_ns();
 			lane_send(lane, sender->skbs, now_ns);
+			lane_watch(lane, now_ns);
 			sender_let_receive();
 			sent = true;
 		}
-		due_ns = min(due_ns, lane->dp.due_ns);
+		due_ns = min(due_ns, dp_lane_wake_ns(&lane->dp));
 	}
 	if (due_ns == DP_NEVER)
 		return false;
@@ -256,6 +262,29 @@ static struct sender *sender_on(struct trial *trial, u32 cpu)
 	return sender;
 }
 
+/* Some drivers find a class's queue by themselves, from the VLAN tag or the DSCP. */
+static int lane_ask_driver(struct lane *lane)
+{
+	const struct dp_cursor *cursor = lane->dp.cursors;
+	struct net_device *dev = lane->port->dev;
+	struct sk_buff *skb;
+	int queue = -1;
+
+	if (!netdev_get_num_tc(dev) || !dev->netdev_ops->ndo_select_queue)
+		return -1;
+	lane->dp.pending->frame = (struct dp_frame){ &cursor->template, cursor->first_size };
+
+	rcu_read_lock_bh();
+	if (lane_build(lane, &skb, 1, 0, 0)) {
+		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), skb->priority << VLAN_PRIO_SHIFT);
+		skb_set_hash(skb, lane->dp.spec->queue * DP_ODD_A >> 32 | 1, PKT_HASH_TYPE_L4);
+		queue = dev->netdev_ops->ndo_select_queue(dev, skb, NULL);
+		consume_skb(skb);
+	}
+	rcu_read_unlock_bh();
+	return queue;
+}
+
 static u32 longest_frame(const struct dp_program *program, const struct dct_lane *spec)
 {
 	u32 longest = 0;
@@ -312,6 +341,11 @@ static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *e
 		SKB_DATA_ALIGN(lane->headroom + longest + DP_COPY_SLACK + port->dev->needed_tailroom) +
 		SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	dp_lane_init(&lane->dp, &trial->program, spec);
+	lane->driver_queue = lane_ask_driver(lane);
+	if (spec->quantum_ps) {
+		lane->next_obeying = trial->obeying[spec->port];
+		trial->obeying[spec->port] = lane;
+	}
 	list_add_tail(&lane->node, &sender->lanes);
 	trial->lanes[index] = lane;
 	return 0;
@@ -364,4 +398,14 @@ void dctest_senders_free(struct trial *trial)
 	for (u32 i = 0; trial->lanes && i < trial->program.lengths[DCT_TABLE_LANES]; i++)
 		kvfree(trial->lanes[i]);
 	kvfree(trial->lanes);
+}
+
+void dctest_senders_pause(struct trial *trial, u16 port, const struct sk_buff *frame)
+{
+	u8 scratch[DP_PAUSE_SIZE];
+	const u8 *control = skb_header_pointer(frame, 0, sizeof(scratch), scratch);
+	u64 now_ns = ktime_get_ns();
+
+	for (struct lane *lane = trial->obeying[port]; control && lane; lane = lane->next_obeying)
+		dp_gate_receive(&lane->dp.gate, lane->dp.spec, control, now_ns);
 }

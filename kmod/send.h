@@ -10,6 +10,8 @@ struct lane {
 	struct list_head node; /* among its sender's */
 	struct trial *trial;
 	struct port *port;
+	struct lane *next_obeying;
+	int driver_queue; /* or -1 if the driver leaves the choice to us */
 	u32 headroom;
 	u32 buffer_size; /* the same for all its frames, so that any can be used again */
 	struct dp_lane dp; /* last, since its arrays follow it */
@@ -20,5 +22,8 @@ int dctest_senders_create(struct trial *trial, struct netlink_ext_ack *extack);
 void dctest_senders_start(struct trial *trial);
 void dctest_senders_stop(struct trial *trial);
 void dctest_senders_free(struct trial *trial);
+
+/* Passes a received MAC control frame to the port's lanes that obey. */
+void dctest_senders_pause(struct trial *trial, u16 port, const struct sk_buff *frame);
 
 #endif

@@ -28,6 +28,7 @@ struct trial {
 	struct lane **lanes; /* by index in the program; NULL for those left to others */
 	struct list_head senders;
 	atomic_t senders_running;
+	struct lane *obeying[DCT_PORTS_MAX]; /* each port's list of lanes that pause frames hold */
 
 	struct receiver **receivers; /* likewise */
 	struct arrivals __percpu *arrivals;

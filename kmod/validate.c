@@ -178,6 +178,8 @@ static const char *check_lane(struct validation *v, const struct dct_lane *lane)
 
 	if (lane->port >= DCT_PORTS_MAX || lane->priority > 7)
 		return "a lane's port or priority is out of range";
+	if (lane->pause_delay_ns > TIME_MAX_NS)
+		return "a lane's delay in pausing is too long";
 	if (!lane->batch || lane->batch > DCT_BATCH_MAX)
 		return "a lane's batch is not from 1 to 64";
 	if (!claim(v, DCT_TABLE_STREAMS, lane->streams) ||

@@ -109,6 +109,8 @@ static void schedule_add(struct dctest_schedule_result *total,
 	total->longest_gap_ns = dp_max(total->longest_gap_ns, part->longest_gap_ns);
 	total->stalls += part->stalls;
 	total->stalled_ns = dp_max(total->stalled_ns, part->stalled_ns);
+	total->pause_frames = dp_max(total->pause_frames, part->pause_frames);
+	total->paused_ns = dp_max(total->paused_ns, part->paused_ns);
 	total->catch_up_ns = dp_max(total->catch_up_ns, dp_min(part->longest_gap_ns, spec->credit_ns));
 }
 

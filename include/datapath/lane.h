@@ -3,7 +3,7 @@
  * A lane merges schedules into one queue's sequence of frames. An engine's loop is:
  *
  *	while (lane->due_ns != DP_NEVER)
- *		wait for lane->due_ns, and read the clock
+ *		wait for dp_lane_wake_ns(), and read the clock
  *		dp_lane_fill()
  *		dp_frame_write() each of lane->pending, and offer them to the queue in order
  *		dp_lane_refuse() any that the queue took but dropped
@@ -15,6 +15,7 @@
 
 #include <datapath/frame.h>
 #include <datapath/pacer.h>
+#include <datapath/pause.h>
 
 /* A queue that takes nothing for this long is dead, and not just full. */
 #define DP_BLOCKED_MAX_NS 10000000000ULL
@@ -55,6 +56,8 @@ struct dp_lane {
 	struct dct_stream_counts *stream_counts;
 	struct dct_schedule_counts *schedule_counts;
 	struct dct_lane_counts counts;
+	struct dp_gate gate;
+	bool held; /* by the gate, when it was last looked at */
 	__u32 pending_count;
 	struct dp_pending pending[DCT_BATCH_MAX];
 };
@@ -199,12 +202,54 @@ static inline bool dp_lane_expired(const struct dp_lane *lane, __u64 now_ns)
 	return true;
 }
 
+/* A pause can end at any moment, so a lane that obeys is looked at all the time. */
+static __always_inline __u64 dp_lane_wake_ns(const struct dp_lane *lane)
+{
+	return dp_unlikely(lane->spec->quantum_ps) && lane->due_ns != DP_NEVER ? 0 : lane->due_ns;
+}
+
+/* Gives up what was due while the gate was closed. Returns true while it still is. */
+static inline bool dp_lane_obey(struct dp_lane *lane, __u64 now_ns)
+{
+	__u64 opens_ns = dp_gate_closed_until(&lane->gate, now_ns);
+	__u64 resume_ns = dp_min(dp_shared(lane->gate.until_ns), now_ns), last_limit_ns = 0;
+
+	if (!opens_ns && !lane->held)
+		return false;
+	/* A stall before the pause is still the tester's. */
+	if (!lane->held)
+		dp_lane_catch_up(lane, dp_shared(lane->gate.from_ns));
+	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
+		struct dp_pacer *pacer = &lane->schedules[i].pacer;
+
+		if (dp_pacer_ready(pacer, resume_ns))
+			dp_pacer_skip(pacer, resume_ns);
+		last_limit_ns = dp_max(last_limit_ns, pacer->limit_ns);
+	}
+
+	lane->held = opens_ns && now_ns < last_limit_ns;
+	if (opens_ns && !lane->held)
+		lane->pending_count = 0;
+	/* A count without a duration could be held for ever. */
+	if (!opens_ns || last_limit_ns != DP_NEVER)
+		lane->blocked_since_ns = 0;
+	else if (!lane->blocked_since_ns)
+		lane->blocked_since_ns = now_ns;
+
+	dp_lane_update_due(lane);
+	if (lane->held && lane->due_ns != DP_NEVER)
+		lane->due_ns = dp_max(lane->due_ns, dp_min(opens_ns, last_limit_ns));
+	return opens_ns;
+}
+
 /* Returns how many frames are pending: those left from before, or else those now due. */
 static __always_inline __u32 dp_lane_fill(struct dp_lane *lane, __u64 now_ns)
 {
 	struct dp_pending *next = lane->pending, *end = next + lane->spec->batch;
 	bool alone = lane->spec->schedules.count == 1;
 
+	if (dp_unlikely(lane->spec->quantum_ps) && dp_lane_obey(lane, now_ns))
+		return 0;
 	if (dp_unlikely(lane->pending_count) && !dp_lane_expired(lane, now_ns))
 		return lane->pending_count;
 
@@ -219,6 +264,7 @@ static __always_inline __u32 dp_lane_fill(struct dp_lane *lane, __u64 now_ns)
 	}
 
 	lane->pending_count = next - lane->pending;
+	lane->blocked_since_ns = 0;
 	dp_lane_update_due(lane);
 	return lane->pending_count;
 }
@@ -282,18 +328,22 @@ static __always_inline void dp_lane_commit(struct dp_lane *lane, __u32 taken, __
 
 static __always_inline bool dp_lane_dead(const struct dp_lane *lane, __u64 now_ns)
 {
-	return lane->pending_count && now_ns - lane->blocked_since_ns > DP_BLOCKED_MAX_NS;
+	return lane->blocked_since_ns && now_ns - lane->blocked_since_ns > DP_BLOCKED_MAX_NS;
 }
 
 /* Also for a lane that is stopped early. */
 static inline void dp_lane_end(struct dp_lane *lane, __u64 now_ns)
 {
+	dp_lane_obey(lane, now_ns);
 	dp_lane_catch_up(lane, now_ns);
 	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
 		const struct dp_schedule *schedule = &lane->schedules[i];
+		struct dct_schedule_counts *counts = &lane->schedule_counts[i];
 
-		lane->schedule_counts[i].end_ns =
+		counts->end_ns =
 			dp_max(schedule->pacer.due_ns - schedule->pacer.owed_ns, schedule->handed_ns);
+		counts->pause_frames = lane->gate.frames;
+		counts->paused_ns = dp_gate_closed_ns(&lane->gate, now_ns);
 	}
 	lane->pending_count = 0;
 	lane->due_ns = DP_NEVER;

@@ -65,18 +65,20 @@ static __always_inline void dp_group_add(struct dct_group *group, __u64 bucket, 
 	dp_bucket_add(&group->buckets[dp_min(bucket, DCT_BUCKETS - 1)], 1, latency_ns, latency_ns);
 }
 
+static inline void dp_bucket_merge(struct dct_bucket *total, const struct dct_bucket *part)
+{
+	if (part->frames)
+		dp_bucket_add(total, part->frames, part->latency_sum_ns, part->latency_min_ns);
+}
+
 static inline void dp_group_merge(struct dct_group *total, const struct dct_group *part)
 {
 	total->negative += part->negative;
 	for (__u32 i = 0; i < DCT_BINS; i++)
 		total->histogram[i] += part->histogram[i];
-	for (__u32 i = 0; i < DCT_BUCKETS; i++) {
-		const struct dct_bucket *bucket = &part->buckets[i];
-
-		if (bucket->frames)
-			dp_bucket_add(&total->buckets[i], bucket->frames, bucket->latency_sum_ns,
-				      bucket->latency_min_ns);
-	}
+	for (__u32 i = 0; i < DCT_BUCKETS; i++)
+		dp_bucket_merge(&total->buckets[i], &part->buckets[i]);
+	dp_bucket_merge(&total->marked, &part->marked);
 }
 
 #endif

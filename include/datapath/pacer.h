@@ -51,6 +51,14 @@ static __always_inline bool dp_pacer_before(const struct dp_pacer *a, const stru
 	return a->due_ns != b->due_ns ? a->due_ns < b->due_ns : a->due_fraction < b->due_fraction;
 }
 
+/* Gives up the frames that were due before @now_ns. */
+static __always_inline void dp_pacer_skip(struct dp_pacer *pacer, __u64 now_ns)
+{
+	pacer->due_ns = dp_min(now_ns, pacer->limit_ns);
+	pacer->due_fraction = 0;
+	pacer->owed_ns = 0;
+}
+
 /*
  * Small lateness is made up by sending sooner. Beyond the credit that would be a burst which the
  * user did not ask for, so the lost time is given up. Returns that time.
@@ -65,9 +73,7 @@ static __always_inline __u64 dp_pacer_catch_up(struct dp_pacer *pacer,
 	    (!unpaced && now_ns - was_due_ns <= schedule->credit_ns))
 		return 0;
 
-	pacer->due_ns = dp_min(now_ns, pacer->limit_ns);
-	pacer->due_fraction = 0;
-	pacer->owed_ns = 0;
+	dp_pacer_skip(pacer, now_ns);
 	return unpaced ? 0 : pacer->due_ns - was_due_ns;
 }
 

@@ -19,6 +19,7 @@ struct dp_arrival {
 	__u16 group;
 	__u16 length; /* set by the engine: the whole frame's, with any tag that was stripped */
 	bool corrupted;
+	bool marked;
 };
 
 /*
@@ -54,6 +55,20 @@ static __always_inline bool dp_payload_intact(const struct dct_params *params, D
 	return true;
 }
 
+/* Measured back from the payload, the mark's place does not move with tags and tunnels. */
+static __always_inline bool dp_marked(const struct dct_params *params, DP_PEEK(*peek), void *frame,
+				      __u32 end, __u32 payload_length)
+{
+	__u32 distance = payload_length + params->mark_distance;
+	const __u8 *byte;
+	__u8 scratch;
+
+	if (distance > end)
+		return false;
+	byte = peek(frame, end - distance, 1, &scratch);
+	return byte && (*byte & params->mark_bits) == params->mark_bits;
+}
+
 /* True if a signature ends @trailer bytes before the end of the frame. */
 static __always_inline bool dp_signed_at(const struct dct_params *params, DP_PEEK(*peek),
 					 void *frame, __u32 length, __u32 trailer,
@@ -72,6 +87,8 @@ static __always_inline bool dp_signed_at(const struct dct_params *params, DP_PEE
 	arrival->corrupted =
 		arrival->signature.payload_length &&
 		!dp_payload_intact(params, peek, frame, start, arrival->signature.payload_length);
+	arrival->marked = dp_unlikely(params->mark_bits) &&
+			  dp_marked(params, peek, frame, start, arrival->signature.payload_length);
 	return true;
 }
 
@@ -144,6 +161,8 @@ static __always_inline void dp_receive(const struct dct_params *params,
 
 	if (dp_unlikely(arrival->corrupted))
 		flow->corrupted++;
+	if (dp_unlikely(arrival->marked))
+		dp_bucket_add(&tally->group->marked, 1, latency_ns, latency_ns);
 	tally->counts->received++;
 	tally->counts->bytes += arrival->length;
 	dp_flow_time(flow, now_ns, latency_ns);

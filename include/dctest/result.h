@@ -39,6 +39,7 @@ struct dctest_bucket {
 /* Distributions of one path or, past 64 paths, of all those of one class at one port. */
 struct dctest_group {
 	uint64_t negative; /* latencies below zero, which are in no bin */
+	struct dctest_bucket marked; /* those of its frames that bore the trial's mark */
 	uint64_t histogram[DCTEST_HISTOGRAM_BINS];
 	struct dctest_bucket buckets[DCTEST_BUCKETS]; /* by arrival; the last has all later ones */
 };
@@ -88,6 +89,8 @@ struct dctest_schedule_result {
 	uint64_t longest_gap_ns; /* between two frames */
 	uint64_t stalls; /* times it fell so far behind that it gave up the lost time */
 	uint64_t stalled_ns; /* the time given up */
+	uint64_t pause_frames; /* that it obeyed */
+	uint64_t paused_ns; /* for which they held it; that is no stall */
 	uint64_t catch_up_ns; /* the most lateness that it can have made up by sending sooner */
 };
 

@@ -117,6 +117,14 @@ struct dctest_schedule {
 	uint64_t delay_ns; /* from the trial's start */
 	uint64_t duration_ns; /* the schedule ends with whichever of these comes first; */
 	uint64_t count; /* 0 is no limit, but one must be set */
+
+	/*
+	 * Given the link's speed, the schedule obeys the PAUSE frames, and the PFC frames for its
+	 * priority, that the NIC passes on. What was due meanwhile is not sent. Its thread never
+	 * sleeps. A port's schedules that obey at one priority have the same speed and delay.
+	 */
+	uint64_t pause_speed_bps;
+	uint64_t pause_delay_ns; /* from a pause frame's arrival to its effect */
 };
 
 struct dctest_trial {
@@ -130,6 +138,8 @@ struct dctest_trial {
 	bool clock_per_frame; /* no two frames share a clock reading, at some cost in rate */
 	bool log_sent; /* log an event for each frame sent, */
 	bool log_received; /* or received, */
+	uint16_t mark_distance; /* a frame is marked if the byte so far before its payload */
+	uint8_t mark_bits; /* has all of these bits, such as ECN's; 0 for none */
 	uint32_t log_size; /* up to this many an engine */
 	uint32_t stamp_log_size; /* a sampled frame takes one entry, and one for each arrival */
 };

@@ -170,6 +170,9 @@ struct dct_params {
 	__u8 trailers[DCT_TRAILERS_MAX]; /* how far from the end a signature may be */
 	__u8 pad[2];
 	__u32 stamp_log_size; /* up to DCT_LOG_MAX; 0: no hardware timestamps */
+	__u16 mark_distance; /* a frame is marked if the byte so far before its payload */
+	__u8 mark_bits; /* has all of these bits; 0 for none */
+	__u8 reserved[5];
 };
 
 /* What one thread sends into one queue. Lanes that name the same CPU share the thread. */
@@ -181,7 +184,9 @@ struct dct_lane {
 	__u16 queue; /* modulo the number that the priority's traffic class has */
 	__u8 priority;
 	__u8 batch; /* 1 to DCT_BATCH_MAX frames share a clock reading and a doorbell */
-	__u8 pad[6];
+	__u8 pad[2];
+	__u32 quantum_ps; /* 512 bit times, to obey PAUSE and PFC frames at an analysed port; or 0 */
+	__u64 pause_delay_ns; /* before one takes effect */
 };
 
 enum dct_schedule_flags {
@@ -330,6 +335,8 @@ struct dct_schedule_counts {
 	__u64 longest_gap_ns;
 	__u64 stalls;
 	__u64 stalled_ns;
+	__u64 pause_frames; /* obeyed by the lane; like the next, set when it ends */
+	__u64 paused_ns;
 };
 
 struct dct_stream_counts {
@@ -380,6 +387,7 @@ struct dct_bucket {
 
 struct dct_group {
 	__u64 negative;
+	struct dct_bucket marked;
 	__u64 histogram[DCT_BINS];
 	struct dct_bucket buckets[DCT_BUCKETS]; /* by arrival, from START_NS */
 };

@@ -172,6 +172,10 @@ static const char *schedule_fault(const struct dctest_trial *trial,
 		return "it has neither a duration nor a count";
 	if (schedule->duration_ns > TIME_MAX_NS || schedule->delay_ns > TIME_MAX_NS)
 		return "it is too long";
+	if (schedule->pause_speed_bps &&
+	    (schedule->pause_speed_bps < 1000000 || schedule->pause_speed_bps > 100000000000000 ||
+	     schedule->pause_delay_ns > TIME_MAX_NS))
+		return "its speed for pause frames is not from 1 Mbit/s to 100 Tbit/s, or its delay too long";
 	if (schedule->priority > 7)
 		return "its priority is beyond 7";
 	if ((schedule->fps && !gap_possible(1e9 / schedule->fps, schedule)) ||
@@ -208,10 +212,15 @@ int dct_check_trial(struct dctest *tester, const struct dctest_trial *trial, boo
 			return err;
 	}
 	for (size_t i = 0; i < trial->schedule_count; i++) {
-		const char *fault = schedule_fault(trial, &trial->schedules[i], live);
+		const struct dctest_schedule *schedule = &trial->schedules[i];
+		const char *fault = schedule_fault(trial, schedule, live);
 
 		if (fault)
 			return dct_fail(tester, -EINVAL, "schedule %zu: %s", i, fault);
+		if (schedule->pause_speed_bps &&
+		    check_port(tester, trial->streams[schedule->streams[0]].tx_port, live,
+			       DCTEST_PORT_SEND))
+			return -EINVAL;
 	}
 	return 0;
 }

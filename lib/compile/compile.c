@@ -90,6 +90,8 @@ static int compile_params(struct compiled *compiled)
 			 (trial->log_sent ? DCT_LOG_SENT : 0) |
 			 (trial->log_received ? DCT_LOG_RECEIVED : 0),
 		.log_size = trial->log_size,
+		.mark_distance = trial->mark_distance,
+		.mark_bits = trial->mark_bits,
 		.stamp_log_size = compiled->live ? trial->stamp_log_size : 0,
 		.bucket_shift = bucket_shift(trial),
 	};

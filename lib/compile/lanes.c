@@ -6,7 +6,10 @@
 #include "compile/compile.h"
 #include "engines/engine.h"
 
-#define PRIORITIES 8
+/* Each priority has schedules that obey pause frames, and others. */
+#define BUNDLES_A_PORT 16
+
+#define QUANTUM_BITS 512
 
 /* A software device queues at most 1,000 frames on a CPU, its own copies included. */
 #define COPIES_IN_BATCH_MAX 512
@@ -20,7 +23,6 @@ struct bundle {
 	unsigned int port;
 	unsigned int rank; /* of the port, among those that send */
 	unsigned int lanes;
-	uint8_t priority;
 };
 
 static double mean_size(const struct dctest_stream *stream)
@@ -133,6 +135,7 @@ static unsigned int lane_cpu(const struct compiled *compiled, const struct bundl
 static int add_lane(struct compiled *compiled, const struct bundle *bundle, unsigned int index,
 		    unsigned int senders)
 {
+	const struct dctest_schedule *first = &compiled->trial->schedules[bundle->schedules[0]];
 	const __u32 *lengths = compiled->program.lengths;
 	struct dct_lane lane = {
 		.schedules = { lengths[DCT_TABLE_SCHEDULES], bundle->schedule_count },
@@ -140,7 +143,11 @@ static int add_lane(struct compiled *compiled, const struct bundle *bundle, unsi
 		.cpu = lane_cpu(compiled, bundle, index, senders),
 		.port = bundle->port,
 		.queue = index,
-		.priority = bundle->priority,
+		.priority = first->priority,
+		.quantum_ps = first->pause_speed_bps ?
+				      lround(QUANTUM_BITS * 1e12 / (double)first->pause_speed_bps) :
+				      0,
+		.pause_delay_ns = first->pause_delay_ns,
 		.batch = compiled->trial->clock_per_frame ? 1 : DCT_BATCH_MAX,
 	};
 
@@ -182,6 +189,12 @@ static uint64_t schedule_lanes_max(const struct dctest_trial *trial,
 	return frames / schedule->stream_count ?: 1;
 }
 
+static bool obey_alike(const struct dctest_schedule *a, const struct dctest_schedule *b)
+{
+	return a->pause_speed_bps == b->pause_speed_bps &&
+	       (!a->pause_speed_bps || a->pause_delay_ns == b->pause_delay_ns);
+}
+
 /* Lists the bundle's streams, and lowers its number of lanes to what they allow. */
 static int gather_streams(struct compiled *compiled, struct bundle *bundle)
 {
@@ -191,6 +204,9 @@ static int gather_streams(struct compiled *compiled, struct bundle *bundle)
 	for (size_t i = 0; i < bundle->schedule_count; i++) {
 		const struct dctest_schedule *schedule = &trial->schedules[bundle->schedules[i]];
 
+		if (!obey_alike(schedule, &trial->schedules[bundle->schedules[0]]))
+			return dct_fail(compiled->tester, -EINVAL,
+					"schedules of one port and priority obey pause frames differently");
 		bundle->lanes = dp_min(bundle->lanes, schedule_lanes_max(trial, schedule));
 		for (size_t j = 0; j < schedule->stream_count; j++) {
 			uint32_t index = schedule->streams[j];
@@ -247,7 +263,8 @@ static unsigned int bundle_key(const struct dctest_trial *trial, uint32_t index)
 {
 	const struct dctest_schedule *schedule = &trial->schedules[index];
 
-	return trial->streams[schedule->streams[0]].tx_port * PRIORITIES + schedule->priority;
+	return trial->streams[schedule->streams[0]].tx_port * BUNDLES_A_PORT +
+	       schedule->priority * 2 + !!schedule->pause_speed_bps;
 }
 
 static int by_bundle(const void *a, const void *b, void *trial)
@@ -265,16 +282,15 @@ static int add_bundles(struct compiled *compiled, const uint32_t *order, uint32_
 	int err = 0;
 
 	for (size_t i = 0; i < trial->schedule_count; i++) {
-		unsigned int port = bundle_key(trial, order[i]) / PRIORITIES;
+		unsigned int port = bundle_key(trial, order[i]) / BUNDLES_A_PORT;
 
-		if (!i || port != bundle_key(trial, order[i - 1]) / PRIORITIES)
+		if (!i || port != bundle_key(trial, order[i - 1]) / BUNDLES_A_PORT)
 			ranks[port] = senders++;
 	}
 	for (size_t i = 0; !err && i < trial->schedule_count; i += bundle.schedule_count) {
 		unsigned int key = bundle_key(trial, order[i]);
 
-		bundle.port = key / PRIORITIES;
-		bundle.priority = key % PRIORITIES;
+		bundle.port = key / BUNDLES_A_PORT;
 		bundle.rank = ranks[bundle.port];
 		bundle.schedules = &order[i];
 		bundle.schedule_count = 1;

@@ -150,6 +150,21 @@ bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8
 	return true;
 }
 
+bool dct_runtime_pause(struct runtime *runtime, unsigned int port, const uint8_t *frame,
+		       uint32_t length, uint64_t now_ns)
+{
+	if (length < DP_ETHERNET_SIZE + DP_PAUSE_SIZE ||
+	    (frame[12] << 8 | frame[13]) != DP_PAUSE_ETHERTYPE)
+		return false;
+	for (uint32_t i = 0; i < runtime->lane_count; i++) {
+		struct dp_lane *lane = runtime->lanes[i];
+
+		if (lane && lane->spec->port == port)
+			dp_gate_receive(&lane->gate, lane->spec, frame + DP_ETHERNET_SIZE, now_ns);
+	}
+	return true;
+}
+
 static const void *table_of(const struct runtime *runtime, enum dct_counters counters,
 			    uint32_t owner)
 {

@@ -45,6 +45,10 @@ void dct_runtime_commit(struct runtime *runtime, struct dp_lane *lane, uint32_t 
 bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8_t *frame,
 			 uint32_t length, uint32_t stripped, uint64_t now_ns);
 
+/* Lets the port's lanes obey @frame, and returns true, if it is a MAC control frame. */
+bool dct_runtime_pause(struct runtime *runtime, unsigned int port, const uint8_t *frame,
+		       uint32_t length, uint64_t now_ns);
+
 /* As an engine's read(). */
 void dct_runtime_read(const struct runtime *runtime, enum dct_counters counters, uint32_t owner,
 		      uint32_t first, uint32_t count, void *to);

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engines/pause_socket.h"
 #include "engines/senders.h"
 #include "host/clock.h"
 
@@ -86,9 +87,17 @@ static void fail_trial(struct senders *senders, const struct dp_lane *lane, int 
 static void lane_send(struct senders *senders, uint32_t index, uint64_t now_ns)
 {
 	struct dp_lane *lane = senders->runtime->lanes[index];
-	uint32_t count = dp_lane_fill(lane, now_ns);
+	uint32_t count;
 	int taken;
 
+	if (lane->spec->quantum_ps) {
+		dct_pause_socket_read(senders->pause_fds[lane->spec->port], senders->runtime,
+				      lane->spec->port);
+		now_ns = dct_clock_now();
+	}
+	count = dp_lane_fill(lane, now_ns);
+	if (dp_lane_dead(lane, now_ns))
+		fail_trial(senders, lane, -ETIMEDOUT);
 	if (!count)
 		return;
 	taken = senders->transmit(senders->engine, index, count, now_ns);
@@ -98,8 +107,6 @@ static void lane_send(struct senders *senders, uint32_t index, uint64_t now_ns)
 	}
 	dct_runtime_commit(senders->runtime, lane, taken, now_ns,
 			   taken > 1 ? dct_clock_now() : now_ns);
-	if (dp_lane_dead(lane, now_ns))
-		fail_trial(senders, lane, -ETIMEDOUT);
 }
 
 /* Gives each lane one batch, and then waits for the next. Returns false when all are done. */
@@ -112,13 +119,13 @@ static bool sender_round(struct sender *sender)
 	for (uint32_t i = 0; i < sender->lane_count; i++) {
 		const struct dp_lane *lane = senders->runtime->lanes[sender->lanes[i]];
 
-		if (lane->due_ns <= now_ns) {
+		if (dp_lane_wake_ns(lane) <= now_ns) {
 			if (sent)
 				now_ns = dct_clock_now();
 			lane_send(senders, sender->lanes[i], now_ns);
 			sent = true;
 		}
-		due_ns = dp_min(due_ns, lane->due_ns);
+		due_ns = dp_min(due_ns, dp_lane_wake_ns(lane));
 	}
 	if (due_ns == DP_NEVER)
 		return false;
@@ -146,6 +153,19 @@ static void *sender_run(void *context)
 	return NULL;
 }
 
+static int listen_for_pauses(struct senders *senders, const struct dct_lane *lane)
+{
+	int fd;
+
+	if (!lane->quantum_ps || senders->pause_fds[lane->port])
+		return 0;
+	fd = dct_pause_socket_open(senders->engine->tester->ports[lane->port]);
+	if (fd < 0)
+		return fd;
+	senders->pause_fds[lane->port] = fd;
+	return 0;
+}
+
 static int assign_lane(struct senders *senders, uint32_t index)
 {
 	unsigned int cpu = senders->runtime->lanes[index]->spec->cpu;
@@ -162,7 +182,7 @@ static int assign_lane(struct senders *senders, uint32_t index)
 		senders->thread_count++;
 	}
 	sender->lanes[sender->lane_count++] = index;
-	return 0;
+	return listen_for_pauses(senders, senders->runtime->lanes[index]->spec);
 }
 
 int dct_senders_start(struct senders *senders, uint64_t start_ns)
@@ -198,6 +218,11 @@ void dct_senders_stop(struct senders *senders)
 		if (senders->threads[i].started)
 			pthread_join(senders->threads[i].thread, NULL);
 		free(senders->threads[i].lanes);
+	}
+	for (unsigned int i = 0; i < DCTEST_PORTS_MAX; i++) {
+		if (senders->pause_fds[i])
+			close(senders->pause_fds[i]);
+		senders->pause_fds[i] = 0;
 	}
 	free(senders->threads);
 	senders->threads = NULL;

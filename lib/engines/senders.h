@@ -20,6 +20,7 @@ struct senders {
 
 	struct sender *threads;
 	unsigned int thread_count;
+	int pause_fds[DCTEST_PORTS_MAX]; /* 0 for a port with no lane that obeys */
 	unsigned int running;
 	uint32_t stopping; /* a futex */
 	int error;

@@ -327,6 +327,54 @@ TEST_F(engine, keeps_its_pace_and_logs_it)
 	}
 }
 
+TEST_F(engine, obeys_pause_frames_for_its_priority_only)
+{
+	/* 39,062 quanta for priority 3: 200 ms at 100 Mbit/s. */
+	const uint8_t pfc[60] = { 1, 0x80, 0xc2, 0, 0, 1, 2, [12] = 0x88, 8, 1, 1, 0, 8, [24] = 0x98, 0x96 };
+	struct dctest_stream streams[3] = {
+		self->sample.stream,
+		self->sample.stream,
+		{ .tx_port = 1, .sizes = self->sample.sizes, .size_count = 1, .header = pfc,
+		  .header_length = sizeof(pfc) },
+	};
+	struct dctest_schedule schedules[3];
+	const struct dctest_schedule_result *sent;
+
+	OPEN_CABLE("");
+	for (uint32_t i = 0; i < 2; i++)
+		schedules[i] = (struct dctest_schedule){
+			.stream_count = 1, .fps = 1000,
+			.priority = 3 + i, .duration_ns = 800 * MSEC, .pause_speed_bps = 100000000,
+		};
+	schedules[0].streams = &(const uint32_t){ 0 };
+	schedules[1].streams = &(const uint32_t){ 1 };
+	schedules[2] = (struct dctest_schedule){ &(const uint32_t){ 2 }, 1, .delay_ns = 100 * MSEC,
+						 .count = 1 };
+	self->sample.trial = (struct dctest_trial){ streams, 3, schedules, 3 };
+	ASSERT_DONE(run(self, DRAIN_NS));
+
+	sent = self->result->schedules;
+	EXPECT_EQ(1, sent[0].pause_frames);
+	EXPECT_EQ(39062 * 5120, sent[0].paused_ns);
+	EXPECT_LE(sent[0].paused_ns, sent[0].longest_gap_ns);
+	EXPECT_GE(602, sent[0].sent);
+	EXPECT_LE(585, sent[0].sent + sent[0].stalled_ns / MSEC);
+	EXPECT_EQ(0, sent[1].pause_frames + sent[1].paused_ns);
+	EXPECT_LE(799, sent[1].sent + sent[1].stalled_ns / MSEC);
+}
+
+TEST_F(engine, counts_marked_frames)
+{
+	OPEN_HUB();
+	ASSERT_EQ(0, at_ingress("s0", "ip protocol udp numgen inc mod 10 == 0 ip ecn set ce"));
+	self->sample.sizes[0] = 100;
+	self->sample.trial.mark_distance = sizeof(udp_header) - 15;
+	self->sample.trial.mark_bits = 3;
+	ASSERT_DONE(run(self, DRAIN_NS));
+	EXPECT_EQ(1000, self->counters.received);
+	EXPECT_EQ(100, self->result->groups[0].marked.frames);
+}
+
 TEST_F(engine, divides_flows_among_queues)
 {
 	unsigned int last = sysconf(_SC_NPROCESSORS_ONLN) - 1;
