@@ -13,6 +13,9 @@
 /* More than a free oscillator and a system clock that NTP slews can differ by. */
 #define RATE_ERROR_MAX 1e-3
 
+/* The scatter of the readings can hide a part of a bend. */
+#define BEND_MARGIN 2
+
 uint64_t dct_drift_due_ns(const struct drift *drift)
 {
 	return drift->count ? drift->readings[drift->count - 1].time_ns + drift->interval_ns : 0;
@@ -82,7 +85,7 @@ static double span_error_ns(const struct drift *drift, size_t index)
 		bend_ns = fmin(bend_ns, surprise_ns(span, span + 1));
 	if (!isfinite(bend_ns))
 		bend_ns = fmax(fabs(change_ns(span)) - RATE_ERROR_MAX * length_ns(span), 0);
-	return (double)dp_max(span[0].error_ns, span[1].error_ns) + bend_ns;
+	return (double)dp_max(span[0].error_ns, span[1].error_ns) + BEND_MARGIN * bend_ns;
 }
 
 static size_t span_at(const struct drift *drift, uint64_t time_ns)

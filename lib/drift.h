@@ -10,7 +10,7 @@
 #define STAMP_ERROR_NS 16
 
 struct clock_reading {
-	uint64_t time_ns; /* about when, on the tester's clock */
+	uint64_t time_ns;  /* about when, on the tester's clock */
 	int64_t system_ns; /* on a clock that all ports are compared with */
 	int64_t offset_ns; /* the NIC's clock less that one */
 	uint64_t error_ns;

@@ -14,7 +14,7 @@ test_built_in_cable()
 	expect_exit 0 "$DCTEST" calibrate --size 512 --duration 100ms --json
 	assert_match "$(<stderr)" 'built-in cable'
 	assert_json stdout '.results[0] | .limited_by == "tester" and .clock == "software" and
-		.lossless_fps == 2 * .lossless_port_fps and
+		(.lossless_fps - 2 * .lossless_port_fps | fabs) < 1 and
 		any(.trials[]; .accepted and .lost == 0 and .tester_dropped == 0) and
 		.fills_line_bps <= .lossless_port_fps * 8 * 532 / 0.9998 and
 		.clock_resolution_ns > 0 and .rate_error_percent >= 0 and

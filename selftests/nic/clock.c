@@ -20,7 +20,8 @@ static const struct nic_port *clock_owner(const struct nic_port *port)
 static ktime_t clock_at(const struct nic_port *port, u64 time_ns)
 {
 	unsigned int index = clock_owner(port)->index;
-	s64 drift_ns = (s64)(time_ns / NSEC_PER_USEC) * nic_settings.drift_ppb[index] / USEC_PER_SEC;
+	s64 drift_ns = (s64)(time_ns / NSEC_PER_USEC) * nic_settings.drift_ppb[index] /
+		       USEC_PER_SEC;
 
 	return EPOCH_NS + time_ns + READ_ONCE(nic_settings.offset_ns[index]) + drift_ns;
 }
@@ -167,7 +168,8 @@ int nic_clock_ioctl(struct net_device *dev, struct ifreq *request, int command)
 static bool is_ptp_event(const u8 *frame)
 {
 	return ((const struct ethhdr *)frame)->h_proto == htons(ETH_P_1588) &&
-	       (frame[ETH_HLEN] & 0xf) < PTP_EVENT_TYPES && (frame[ETH_HLEN + 1] & 0xf) == PTP_VERSION;
+	       (frame[ETH_HLEN] & 0xf) < PTP_EVENT_TYPES &&
+	       (frame[ETH_HLEN + 1] & 0xf) == PTP_VERSION;
 }
 
 void nic_stamp_reserve(struct nic_port *port, struct sk_buff *skb)

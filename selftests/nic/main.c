@@ -44,14 +44,17 @@ MODULE_PARM_DESC(shared_clock, "Both ports use the first one's clock");
 module_param_named(ptp_running, nic_settings.ptp_running, bool, 0444);
 MODULE_PARM_DESC(ptp_running, "Start with stamps on for PTP, as a daemon would have them");
 module_param(stamps, charp, 0444);
-MODULE_PARM_DESC(stamps, "Frames that get stamps: all, ptp, none, broken (only promised) or stuck (one received)");
+MODULE_PARM_DESC(
+	stamps,
+	"Frames that get stamps: all, ptp, none, broken (only promised) or stuck (one received)");
 module_param(readout, charp, 0444);
 MODULE_PARM_DESC(readout, "Best comparison with the system clock: basic, extended or precise");
 
 static void set_link(struct nic_port *port, bool plugged)
 {
-	void (*set)(struct net_device *dev) =
-		plugged && port->open && port->peer->open ? netif_carrier_on : netif_carrier_off;
+	void (*set)(struct net_device * dev) = plugged && port->open && port->peer->open
+						       ? netif_carrier_on
+						       : netif_carrier_off;
 
 	set(port->dev);
 	if (port->peer->open)

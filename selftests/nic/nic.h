@@ -20,7 +20,7 @@ enum nic_stamps {
 	NIC_STAMPS_ALL,
 	NIC_STAMPS_PTP,
 	NIC_STAMPS_BROKEN, /* grants every request, and stamps nothing */
-	NIC_STAMPS_STUCK, /* as ALL, but its receive register is never released */
+	NIC_STAMPS_STUCK,  /* as ALL, but its receive register is never released */
 };
 
 /* The best way in which a clock can be compared with the system's. */
@@ -74,7 +74,7 @@ struct nic_port {
 
 	struct nic_queue queues[NIC_QUEUES_MAX];
 	struct sk_buff_head sending; /* have their place on the wire, and still one in a ring */
-	struct sk_buff_head flying; /* towards the peer */
+	struct sk_buff_head flying;  /* towards the peer */
 	u64 wire_free_ps;
 	struct hrtimer wire_timer;
 	struct hrtimer interrupt_timer;

@@ -85,7 +85,7 @@ reaches_line_rate()
 	expect_exit 0 "$DCTEST" throughput --ports nic0,nic1 --json --engine "$1" --size 1518 \
 		--duration 300ms
 	assert_json stdout '.results[0] | .throughput_percent < 99.981 and .limited_by != "dut"'
-	jq -e '.results[0].limited_by == "line"' stdout
+	jq -e '.results[0] | .limited_by == "line" and .throughput_percent > 99.979' stdout
 }
 
 test_throughput_of_a_cable_is_the_line()
@@ -94,7 +94,6 @@ test_throughput_of_a_cable_is_the_line()
 	wait_for 60 reaches_line_rate "$1"
 	assert_json stdout '.ports[0] | .speed_bps == 1e7 and .speed_source == "link" and
 		.virtual == false'
-	assert_near "$(jq '.results[0].throughput_percent' stdout)" 99.98 0.001 throughput
 }
 
 run_cases kmod packet
