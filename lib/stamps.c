@@ -38,7 +38,8 @@ int dct_follow_clocks(struct dctest *tester, bool now)
 		struct clock_reading reading = { .time_ns = dctest_now(tester) };
 		int err;
 
-		if (!port->info.stamps || (!now && reading.time_ns < dct_drift_due_ns(&port->drift)))
+		if (!port->info.stamps ||
+		    (!now && reading.time_ns < dct_drift_due_ns(&port->drift)))
 			continue;
 		err = tester->host->read_clock(port, &reading);
 		if (err)
@@ -89,7 +90,8 @@ static const struct dct_stamp *find_stamp(struct frame_stamps frame, enum dct_ev
 	const struct dct_stamp *found = NULL;
 
 	for (const struct dct_stamp *stamp = frame.first; stamp < frame.end; stamp++) {
-		if (stamp->kind == kind && stamp->port == port && (!found || kind == DCT_EVENT_SENT))
+		if (stamp->kind == kind && stamp->port == port &&
+		    (!found || kind == DCT_EVENT_SENT))
 			found = stamp;
 	}
 	return found;
@@ -145,7 +147,8 @@ static void pair_all(const struct dctest *tester, struct dctest_result *result,
 		while (frame.end < log + count && frame.end->flow_id == frame.first->flow_id &&
 		       frame.end->sequence == frame.first->sequence)
 			frame.end++;
-		for (size_t i = first_path; block < trial->block_count && i < result->path_count; i++) {
+		for (size_t i = first_path; block < trial->block_count && i < result->path_count;
+		     i++) {
 			if (result->paths[i].stream > trial->block_streams[block])
 				break;
 			if (result->paths[i].stream == trial->block_streams[block])
@@ -188,7 +191,8 @@ int dct_read_stamps(struct dctest *tester, struct dctest_result *result)
 
 	if (!tester->trial->program.params->stamp_log_size)
 		return 0;
-	for_each_engine(engine, tester) {
+	for_each_engine(engine, tester)
+	{
 		if (engine->ops->stamps)
 			return dct_follow_clocks(tester, true) ?: read_log(engine, result);
 	}

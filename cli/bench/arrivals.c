@@ -164,9 +164,10 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 		line->delay_ns = line->frames ? fmin(line->delay_ns, delay_ns) : delay_ns;
 		line->last_ns = fmax(line->last_ns,
 				     (double)(path->counters.last_ns - raw->start_ns));
-		line->noise_ns = fmax(line->noise_ns, clock_noise_ns(stats->paths[i].clock_error_ns,
-								     stats->duration_ns) +
-					      own_queue_ns(stats, rig, path->tx_port));
+		line->noise_ns =
+			fmax(line->noise_ns,
+			     clock_noise_ns(stats->paths[i].clock_error_ns, stats->duration_ns) +
+				     own_queue_ns(stats, rig, path->tx_port));
 		line->frames += path->counters.received;
 		line->rx_port = path->rx_port;
 		port_frames[path->rx_port] += (double)path->counters.received;

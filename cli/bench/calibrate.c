@@ -147,7 +147,8 @@ static void report_pacing(const struct workload *workload, struct row *row,
 	row_set_double(row, "gap_error_p99_ns", p99_ns);
 	row_set_double(row, "gap_error_max_ns", sorted_percentile(errors_ns, count, 100));
 	row_set_double(row, "paces_line_bps",
-		       ethernet_within(NSEC_PER_SEC / frame_ns / frame_size_fps(workload->size, 1)));
+		       ethernet_within(NSEC_PER_SEC / frame_ns /
+				       frame_size_fps(workload->size, 1)));
 	free(errors_ns);
 }
 
@@ -178,8 +179,8 @@ static int calibrate_size(struct bench *bench, const struct frame_size *size)
 	workload_report_size(&workload, row);
 	err = workload_prove(&workload) ?: measure_rate(&workload, row, &port_fps);
 	if (!err && port_fps)
-		err = measure_latency(&workload, row, fmin(IDLE_FPS, port_fps / 2)) ?:
-			      measure_pacing(&workload, row, fmin(PACED_FPS, port_fps / 2));
+		err = measure_latency(&workload, row, fmin(IDLE_FPS, port_fps / 2))
+			      ?: measure_pacing(&workload, row, fmin(PACED_FPS, port_fps / 2));
 	if (err)
 		result_discard_row(bench->rig.result, row);
 	workload_destroy(&workload);
@@ -194,8 +195,9 @@ static void check_cables(const struct bench *bench)
 		const struct dctest_port_info *from = &bench->rig.ports[path->tx_port].info;
 
 		if (from->is_virtual && from->peer_port != (int)path->rx_port)
-			result_add_departure(bench->rig.result,
-					     "The ports are not the ends of one cable, so the figures include what is between them");
+			result_add_departure(
+				bench->rig.result,
+				"The ports are not the ends of one cable, so the figures include what is between them");
 	}
 }
 
@@ -221,7 +223,8 @@ static const struct command calibrate_command = {
 	.name = "calibrate",
 	.group = GROUP_BASICS,
 	.summary = "Measure the tester itself over a loop cable",
-	.description = "Finds the tester's own highest lossless rate, latency floor, clock resolution and pacing error. Join the ports with a cable and nothing else; without --ports it uses a built-in veth pair.\n\"Fills\" is the fastest Ethernet that a port loads fully at that frame size, and \"Paces\" the fastest on which 99% of its gaps are right to within one frame.",
+	.description =
+		"Finds the tester's own highest lossless rate, latency floor, clock resolution and pacing error. Join the ports with a cable and nothing else; without --ports it uses a built-in veth pair.\n\"Fills\" is the fastest Ethernet that a port loads fully at that frame size, and \"Paces\" the fastest on which 99% of its gaps are right to within one frame.",
 	.examples = STRINGS("dctest calibrate", "dctest calibrate --ports eth1,eth2 --cpus 2-5",
 			    "dctest calibrate --ports eth1,eth2 --expect 'fills_line_bps >= 10G'"),
 	.flags = COMMAND_USES_PORTS,

@@ -87,8 +87,10 @@ void samples_absorb(struct samples *all, const struct samples *repeat)
 	if (!repeat->taken)
 		return;
 	add_stamps(all, &repeat->stamps);
-	all->latencies_ns = xreallocarray(all->latencies_ns, all->count + repeat->count, sizeof(double));
-	memcpy(all->latencies_ns + all->count, repeat->latencies_ns, repeat->count * sizeof(double));
+	all->latencies_ns = xreallocarray(all->latencies_ns, all->count + repeat->count,
+					  sizeof(double));
+	memcpy(all->latencies_ns + all->count, repeat->latencies_ns,
+	       repeat->count * sizeof(double));
 	all->count += repeat->count;
 	all->sum_ns += repeat->sum_ns;
 	all->jitter_sum_ns += repeat->jitter_sum_ns;

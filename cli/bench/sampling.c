@@ -14,9 +14,9 @@
 
 /* Of a port. Most NICs hold one transmit stamp, and take up to some 100 us to hand it over. */
 #define SAMPLES_PER_S	   2000
-#define SAMPLES_WANTED	   64 /* of each stream, even if that is more a second */
+#define SAMPLES_WANTED	   64	     /* of each stream, even if that is more a second */
 #define SAMPLES_MAX	   (1 << 18) /* of a trial, even if that is fewer */
-#define PROBE_FLOWS_MAX	   64 /* enough for every sending thread to have one */
+#define PROBE_FLOWS_MAX	   64	     /* enough for every sending thread to have one */
 #define PROBE_ROTATION_MAX (1 << 20) /* entries in all schedules together */
 
 #define TAG_SIZE	4
@@ -109,7 +109,8 @@ static uint32_t choose_one_in(const struct dctest_trial *trial,
 			      const struct dctest_schedule *schedule, struct volume volume)
 {
 	double gentle = ceil(log2(volume.fps / SAMPLES_PER_S));
-	double enough = floor(log2(volume.frames / (double)schedule->stream_count / SAMPLES_WANTED));
+	double enough =
+		floor(log2(volume.frames / (double)schedule->stream_count / SAMPLES_WANTED));
 	double fitting = ceil(log2(volume.frames * (double)trial->schedule_count / SAMPLES_MAX));
 
 	return 1U << (int)fmin(fmax(fmax(fmin(gentle, enough), fitting), 0), 31);
@@ -144,7 +145,8 @@ static double sample_schedule(struct sampling *sampling, const struct rig *rig,
 	const struct dctest_schedule *schedule = &trial->schedules[index];
 	struct volume volume = volume_of(rig, trial, schedule);
 	uint32_t one_in = choose_one_in(trial, schedule, volume);
-	struct dctest_stream *sampled = sampling->streams + (sampling->probes ? trial->stream_count : 0);
+	struct dctest_stream *sampled = sampling->streams +
+					(sampling->probes ? trial->stream_count : 0);
 	size_t rounds = 1;
 
 	if (sampling->probes) {
@@ -185,8 +187,8 @@ void sampling_create(struct sampling *sampling, const struct rig *rig,
 	if (stamps == DCTEST_STAMPS_PTP) {
 		sampling->probes = xcalloc(count, sizeof(*sampling->probes));
 		for (size_t i = 0; i < count; i++)
-			sampling->streams[count + i] =
-				probe_for(&trial->streams[i], &sampling->probes[i]);
+			sampling->streams[count + i] = probe_for(&trial->streams[i],
+								 &sampling->probes[i]);
 		sampling->trial.stream_count += count;
 	}
 	for (size_t i = 0; i < trial->schedule_count; i++)
@@ -194,7 +196,8 @@ void sampling_create(struct sampling *sampling, const struct rig *rig,
 
 	/* A flooded frame is logged at every port, and chance may sample more than expected. */
 	sampling->trial.stamp_log_size =
-		(uint32_t)fmin((1.25 * samples + SAMPLES_WANTED) * rig->port_count, 8 * SAMPLES_MAX);
+		(uint32_t)fmin((1.25 * samples + SAMPLES_WANTED) * rig->port_count,
+			       8 * SAMPLES_MAX);
 }
 
 void sampling_destroy(struct sampling *sampling)

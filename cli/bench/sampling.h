@@ -6,7 +6,7 @@
 #include "bench/rig.h"
 
 struct sampling {
-	struct dctest_trial trial; /* the one to run */
+	struct dctest_trial trial;     /* the one to run */
 	struct dctest_stream *streams; /* the original ones, and then any probe of each */
 	struct dctest_schedule *schedules;
 	struct probe *probes;

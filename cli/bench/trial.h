@@ -13,7 +13,7 @@ struct trial_config {
 	uint64_t min_drain_ns; /* waited even if none is missing */
 
 	enum dctest_stamps stamps; /* of the ports, once they are turned on; none for software */
-	bool keep_interrupted; /* Ctrl-C only ends the sending, and the trial is still read */
+	bool keep_interrupted;	   /* Ctrl-C only ends the sending, and the trial is still read */
 
 	/* Optional: called while sending, at the latest at the time it last left in @next_ns. */
 	int (*tick)(void *context, uint64_t *next_ns);

@@ -18,8 +18,8 @@ struct workload {
 	struct dctest_schedule *schedules; /* one for each sender, and again for a second rate */
 	bool learning;			   /* once the paths have been tried */
 	bool stamps_proved;
-	uint64_t idle_delay_ns;		   /* of the slowest path, with no load */
-	uint64_t delay_ns;		   /* the longest seen so far */
+	uint64_t idle_delay_ns; /* of the slowest path, with no load */
+	uint64_t delay_ns;	/* the longest seen so far */
 };
 
 /* What every sending port is to do in one trial. */

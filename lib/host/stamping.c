@@ -151,8 +151,8 @@ static int change_if_needed(struct stamping *stamping, struct port *port, int cl
 	if (stamps_of(&stamping->before))
 		return 0;
 	if (stamping->before.tx_type > HWTSTAMP_TX_ON)
-		return dct_fail(port->tester, -EBUSY, "%s is set to one-step PTP by another program",
-				port->info.name);
+		return dct_fail(port->tester, -EBUSY,
+				"%s is set to one-step PTP by another program", port->info.name);
 	return restorer_start(stamping, port, claim_fd) ?: request_stamps(stamping, port);
 }
 
