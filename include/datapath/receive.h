@@ -34,6 +34,37 @@ static __always_inline DP_PEEK(dp_peek_in_place)
 	return (const __u8 *)frame + offset;
 }
 
+struct dp_payload {
+	void *frame;
+	__u64 seed;
+	__u32 start;
+	__u32 length;
+};
+
+static __always_inline bool dp_word_intact(const struct dp_payload *payload, DP_PEEK(*peek),
+					   __u32 word)
+{
+	__u8 scratch[8];
+	const __u8 *bytes = peek(payload->frame, payload->start + word * 8, 8, scratch);
+
+	return bytes && dp_payload_matches(bytes, word * 8, payload->length, payload->seed);
+}
+
+/* The BPF verifier would follow every round of this loop, so that program brings its own. */
+#ifdef DP_OWN_PAYLOAD_LOOP
+static bool dp_words_intact(const struct dp_payload *payload, DP_PEEK(*peek), __u32 words);
+#else
+static __always_inline bool dp_words_intact(const struct dp_payload *payload, DP_PEEK(*peek),
+					    __u32 words)
+{
+	for (__u32 word = 0; word < words; word++) {
+		if (!dp_word_intact(payload, peek, word))
+			return false;
+	}
+	return true;
+}
+#endif
+
 /*
  * Headers may grow and shrink on the way, so it is the payload whose length is checked: it must
  * begin as far before the signature as it did when sent.
@@ -41,18 +72,10 @@ static __always_inline DP_PEEK(dp_peek_in_place)
 static __always_inline bool dp_payload_intact(const struct dct_params *params, DP_PEEK(*peek),
 					      void *frame, __u32 end, __u32 length)
 {
-	__u32 checked = params->flags & DCT_VERIFY ? length : 1;
-	__u8 scratch[8];
+	const struct dp_payload payload = { frame, params->seed, end - length, length };
 
-	if (length > end)
-		return false;
-	for (__u32 offset = 0; offset < checked && offset < DCT_LENGTH_MAX; offset += 8) {
-		const __u8 *bytes = peek(frame, end - length + offset, sizeof(scratch), scratch);
-
-		if (!bytes || !dp_payload_matches(bytes, offset, length, params->seed))
-			return false;
-	}
-	return true;
+	return length <= end &&
+	       dp_words_intact(&payload, peek, params->flags & DCT_VERIFY ? (length + 7) / 8 : 1);
 }
 
 /* Measured back from the payload, the mark's place does not move with tags and tunnels. */

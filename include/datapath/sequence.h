@@ -27,6 +27,10 @@ static __always_inline void dp_window_skip(__u64 *window, __u32 word_mask, __u64
 		__u64 *word = &window[(last - back) & word_mask];
 		__u64 missing = back ? ~0ULL : (1ULL << to % 64) - 1;
 
+#ifdef __bpf__
+		/* Or the loop's test becomes "!=", whose end the verifier of Linux 6.1 misses. */
+		asm volatile("" : "+r"(back));
+#endif
 		if (last - back == from / 64) {
 			__u64 earlier = (1ULL << from % 64) - 1;
 
