@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engines/chores.h"
 #include "engines/packet_tx.h"
 #include "engines/ring.h"
 #include "engines/senders.h"
@@ -26,6 +27,7 @@ struct packet_port {
 	struct packet *packet;
 	struct port *port;
 	struct ring ring;
+	int error; /* of setting up the ring */
 	struct packet_tx *queues;
 };
 
@@ -39,6 +41,7 @@ struct letter {
 struct packet {
 	struct engine engine; /* its fd is an eventfd */
 	struct packet_port *ports[DCTEST_PORTS_MAX];
+	struct chores chores;
 	struct senders senders;
 	struct packet_tx **lane_queues;
 
@@ -75,7 +78,8 @@ static void post(struct packet_port *port, struct ring_frame *frame, uint64_t ti
 	if (!letter)
 		return;
 	letter->next = NULL;
-	letter->frame = (struct dctest_frame){ port->port->number, time_ns, letter->data, frame->length };
+	letter->frame = (struct dctest_frame){ port->port->number, time_ns, letter->data,
+					       frame->length };
 	memcpy(letter->data, frame->data, frame->length);
 
 	*packet->inbox_end = letter;
@@ -90,8 +94,9 @@ static void take_frame(struct ring_frame *frame, void *context)
 	struct packet *packet = port->packet;
 	uint64_t time_ns = frame->realtime_ns + packet->clock_offset_ns;
 
-	if (packet->counting && dct_runtime_receive(&packet->runtime, port->port->number, frame->data,
-						    frame->length, frame->tag ? 4 : 0, time_ns))
+	if (packet->counting &&
+	    dct_runtime_receive(&packet->runtime, port->port->number, frame->data, frame->length,
+				frame->tag ? 4 : 0, time_ns))
 		return;
 	if (packet->listening)
 		post(port, frame, time_ns);
@@ -172,21 +177,29 @@ static struct letter *take_inbox(struct packet *packet)
 	return letters;
 }
 
+static void close_port(void *context)
+{
+	struct packet_port *port = context;
+
+	dct_packet_tx_free_all(&port->queues);
+	dct_ring_close(&port->ring);
+	free(port);
+}
+
 static void packet_destroy(struct engine *engine)
 {
 	struct packet *packet = packet_of(engine);
 
+	dct_chores_await(&packet->chores);
 	if (packet->reading) {
 		eventfd_write(packet->quit_fd, 1);
 		pthread_join(packet->reader, NULL);
 	}
 	for (unsigned int i = 0; i < DCTEST_PORTS_MAX; i++) {
-		if (!packet->ports[i])
-			continue;
-		dct_packet_tx_free_all(&packet->ports[i]->queues);
-		dct_ring_close(&packet->ports[i]->ring);
-		free(packet->ports[i]);
+		if (packet->ports[i])
+			dct_chore_start(&packet->chores, close_port, packet->ports[i]);
 	}
+	dct_chores_await(&packet->chores);
 	for (struct letter *letter = take_inbox(packet), *next; letter; letter = next) {
 		next = letter->next;
 		free(letter);
@@ -236,6 +249,32 @@ static int packet_create(struct dctest *tester, struct engine **engine)
 	return 0;
 }
 
+static void open_ring(void *context)
+{
+	struct packet_port *port = context;
+
+	port->error = dct_ring_open(&port->ring, port->port);
+	if (!port->error)
+		port->error = watch(port->packet, port->ring.fd, port);
+}
+
+static int cannot_receive(const struct port *port, int err)
+{
+	return dct_fail(port->tester, err, "cannot receive on %s: %s", port->info.name,
+			strerror(-err));
+}
+
+/* Rings are set up in the background, and awaited when frames are first wanted. */
+static int await_rings(struct packet *packet)
+{
+	dct_chores_await(&packet->chores);
+	for (unsigned int i = 0; i < DCTEST_PORTS_MAX; i++) {
+		if (packet->ports[i] && packet->ports[i]->error)
+			return cannot_receive(packet->ports[i]->port, packet->ports[i]->error);
+	}
+	return 0;
+}
+
 static int start_reading(struct packet *packet, struct packet_port *port)
 {
 	int err = 0;
@@ -245,7 +284,11 @@ static int start_reading(struct packet *packet, struct packet_port *port)
 	if (err)
 		return err;
 	packet->reading = true;
-	return dct_ring_open(&port->ring, port->port) ?: watch(packet, port->ring.fd, port);
+	dct_chore_start(&packet->chores, open_ring, port);
+	if (!packet->listening)
+		return 0;
+	dct_chores_await(&packet->chores);
+	return port->error;
 }
 
 static int packet_open(struct engine *engine, struct port *port)
@@ -259,10 +302,8 @@ static int packet_open(struct engine *engine, struct port *port)
 	*own = (struct packet_port){ .packet = packet, .port = port, .ring.fd = -1 };
 	err = port->role == DCTEST_PORT_SEND ? 0 : start_reading(packet, own);
 	if (err) {
-		dct_ring_close(&own->ring);
-		free(own);
-		return dct_fail(engine->tester, err, "cannot receive on %s: %s", port->info.name,
-				strerror(-err));
+		close_port(own);
+		return cannot_receive(port, err);
 	}
 	packet->ports[port->number] = own;
 	return 0;
@@ -278,7 +319,7 @@ static void set_flag(struct packet *packet, bool *flag, bool value)
 static int packet_listen(struct engine *engine, bool on)
 {
 	set_flag(packet_of(engine), &packet_of(engine)->listening, on);
-	return 0;
+	return on ? await_rings(packet_of(engine)) : 0;
 }
 
 static int packet_service(struct engine *engine)
@@ -298,9 +339,12 @@ static int packet_service(struct engine *engine)
 static int packet_load(struct engine *engine, const struct dp_program *program)
 {
 	struct packet *packet = packet_of(engine);
-	int err = 0;
+	int err = await_rings(packet);
 
-	packet->lane_queues = calloc(program->lengths[DCT_TABLE_LANES] + 1, sizeof(struct packet_tx *));
+	if (err)
+		return err;
+	packet->lane_queues = calloc(program->lengths[DCT_TABLE_LANES] + 1,
+				     sizeof(struct packet_tx *));
 	if (!packet->lane_queues || dct_runtime_load(&packet->runtime, program, engine, true))
 		return dct_no_memory(engine->tester);
 

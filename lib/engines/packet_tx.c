@@ -18,12 +18,14 @@ struct packet_tx {
 	int buffer_size;
 	struct mmsghdr messages[DCT_BATCH_MAX];
 	struct iovec frames[DCT_BATCH_MAX];
-	uint8_t bytes[DCT_BATCH_MAX * DCT_LENGTH_MAX + DP_COPY_SLACK]; /* packed: few pages are used */
+	uint8_t bytes[DCT_BATCH_MAX * DCT_LENGTH_MAX +
+		      DP_COPY_SLACK]; /* packed: few pages are used */
 };
 
 static int tx_configure(struct packet_tx *tx)
 {
-	struct sockaddr_ll address = { .sll_family = AF_PACKET, .sll_ifindex = tx->port->info.ifindex };
+	struct sockaddr_ll address = { .sll_family = AF_PACKET,
+				       .sll_ifindex = tx->port->info.ifindex };
 	socklen_t size = sizeof(tx->buffer_size);
 	int on = 1, priority = tx->priority;
 

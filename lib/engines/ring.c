@@ -14,11 +14,23 @@
 #define BLOCK_COUNT 128
 #define RING_SIZE   ((size_t)BLOCK_SIZE * BLOCK_COUNT)
 
-#define TAG_SIZE 4
-
 static int set_option(int fd, int option, int value)
 {
 	return setsockopt(fd, SOL_PACKET, option, &value, sizeof(value));
+}
+
+int dct_tap_bind(int fd, int ifindex)
+{
+	struct sockaddr_ll address = {
+		.sll_family = AF_PACKET,
+		.sll_protocol = htons(ETH_P_ALL),
+		.sll_ifindex = ifindex,
+	};
+
+	if (set_option(fd, PACKET_IGNORE_OUTGOING, 1) ||
+	    bind(fd, (struct sockaddr *)&address, sizeof(address)))
+		return -errno;
+	return 0;
 }
 
 static int ring_configure(struct ring *ring, int ifindex)
@@ -30,30 +42,25 @@ static int ring_configure(struct ring *ring, int ifindex)
 		.tp_frame_nr = BLOCK_COUNT,
 		.tp_retire_blk_tov = 2,
 	};
-	struct sockaddr_ll address = {
-		.sll_family = AF_PACKET,
-		.sll_protocol = htons(ETH_P_ALL),
-		.sll_ifindex = ifindex,
-	};
 	void *memory;
 
 	if (set_option(ring->fd, PACKET_VERSION, TPACKET_V3) ||
-	    set_option(ring->fd, PACKET_RESERVE, TAG_SIZE) ||
-	    set_option(ring->fd, PACKET_IGNORE_OUTGOING, 1) ||
+	    set_option(ring->fd, PACKET_RESERVE, RING_TAG_SIZE) ||
 	    setsockopt(ring->fd, SOL_PACKET, PACKET_RX_RING, &layout, sizeof(layout)))
 		return -errno;
 	memory = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
 	if (memory == MAP_FAILED)
 		return -errno;
 	ring->memory = memory;
-	return bind(ring->fd, (struct sockaddr *)&address, sizeof(address)) ? -errno : 0;
+	return dct_tap_bind(ring->fd, ifindex);
 }
 
 int dct_ring_open(struct ring *ring, const struct port *port)
 {
 	int err;
 
-	*ring = (struct ring){ .fd = dct_netns_socket(dct_port_netns(port), AF_PACKET, SOCK_RAW, 0) };
+	*ring = (struct ring){ .fd = dct_netns_socket(dct_port_netns(port), AF_PACKET, SOCK_RAW,
+						      0) };
 	if (ring->fd < 0)
 		return ring->fd;
 	err = ring_configure(ring, port->info.ifindex);
@@ -90,7 +97,8 @@ bool dct_ring_read(struct ring *ring, void (*handler)(struct ring_frame *frame, 
 		};
 
 		if (header->tp_status & TP_STATUS_VLAN_VALID)
-			frame.tag = (uint32_t)header->hv1.tp_vlan_tpid << 16 | header->hv1.tp_vlan_tci;
+			frame.tag = (uint32_t)header->hv1.tp_vlan_tpid << 16 |
+				    header->hv1.tp_vlan_tci;
 		start += header->tp_next_offset;
 		handler(&frame, context);
 	}
@@ -117,8 +125,8 @@ void dct_ring_restore_tag(struct ring_frame *frame)
 
 	if (!frame->tag)
 		return;
-	frame->data = memmove(frame->data - TAG_SIZE, frame->data, 2UL * ETH_ALEN);
-	memcpy(frame->data + 2UL * ETH_ALEN, &tag, TAG_SIZE);
-	frame->length += TAG_SIZE;
+	frame->data = memmove(frame->data - RING_TAG_SIZE, frame->data, 2UL * ETH_ALEN);
+	memcpy(frame->data + 2UL * ETH_ALEN, &tag, RING_TAG_SIZE);
+	frame->length += RING_TAG_SIZE;
 	frame->tag = 0;
 }
