@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engines/backlog.h"
 #include "engines/pause_socket.h"
 #include "engines/senders.h"
 #include "host/clock.h"
@@ -23,6 +24,7 @@ struct sender {
 	uint32_t *lanes;
 	uint32_t lane_count;
 	bool started;
+	struct backlog backlog;
 };
 
 struct thread_start {
@@ -84,8 +86,9 @@ static void fail_trial(struct senders *senders, const struct dp_lane *lane, int 
 	tell_to_stop(senders);
 }
 
-static void lane_send(struct senders *senders, uint32_t index, uint64_t now_ns)
+static void lane_send(struct sender *sender, uint32_t index, uint64_t now_ns)
 {
+	struct senders *senders = sender->senders;
 	struct dp_lane *lane = senders->runtime->lanes[index];
 	uint32_t count;
 	int taken;
@@ -107,6 +110,24 @@ static void lane_send(struct senders *senders, uint32_t index, uint64_t now_ns)
 	}
 	dct_runtime_commit(senders->runtime, lane, taken, now_ns,
 			   taken > 1 ? dct_clock_now() : now_ns);
+	dct_backlog_relieve(&sender->backlog, taken);
+}
+
+/* Returns true while frames that the engine has taken are still waiting to leave. */
+static bool sender_flush(struct sender *sender)
+{
+	struct senders *senders = sender->senders;
+	bool waiting = false;
+
+	for (uint32_t i = 0; senders->flush && i < sender->lane_count; i++) {
+		int err = senders->flush(senders->engine, sender->lanes[i]);
+
+		if (err == -EAGAIN)
+			waiting = true;
+		else if (err)
+			fail_trial(senders, senders->runtime->lanes[sender->lanes[i]], err);
+	}
+	return waiting;
 }
 
 /* Gives each lane one batch, and then waits for the next. Returns false when all are done. */
@@ -122,11 +143,13 @@ static bool sender_round(struct sender *sender)
 		if (dp_lane_wake_ns(lane) <= now_ns) {
 			if (sent)
 				now_ns = dct_clock_now();
-			lane_send(senders, sender->lanes[i], now_ns);
+			lane_send(sender, sender->lanes[i], now_ns);
 			sent = true;
 		}
 		due_ns = dp_min(due_ns, dp_lane_wake_ns(lane));
 	}
+	if (sender_flush(sender))
+		return true;
 	if (due_ns == DP_NEVER)
 		return false;
 
@@ -145,6 +168,9 @@ static void *sender_run(void *context)
 	struct senders *senders = sender->senders;
 
 	while (!__atomic_load_n(&senders->stopping, __ATOMIC_RELAXED) && sender_round(sender))
+		;
+	/* They have been counted as sent. */
+	while (!__atomic_load_n(&senders->error, __ATOMIC_RELAXED) && sender_flush(sender))
 		;
 	for (uint32_t i = 0; i < sender->lane_count; i++)
 		dp_lane_end(senders->runtime->lanes[sender->lanes[i]], dct_clock_now());
@@ -168,7 +194,8 @@ static int listen_for_pauses(struct senders *senders, const struct dct_lane *lan
 
 static int assign_lane(struct senders *senders, uint32_t index)
 {
-	unsigned int cpu = senders->runtime->lanes[index]->spec->cpu;
+	const struct dct_lane *spec = senders->runtime->lanes[index]->spec;
+	unsigned int cpu = spec->cpu;
 	struct sender *sender = senders->threads;
 
 	while (sender < senders->threads + senders->thread_count && sender->cpu != cpu)
@@ -182,7 +209,9 @@ static int assign_lane(struct senders *senders, uint32_t index)
 		senders->thread_count++;
 	}
 	sender->lanes[sender->lane_count++] = index;
-	return listen_for_pauses(senders, senders->runtime->lanes[index]->spec);
+	if (senders->engine->tester->ports[spec->port]->info.is_virtual)
+		dct_backlog_open(&sender->backlog, cpu);
+	return listen_for_pauses(senders, spec);
 }
 
 int dct_senders_start(struct senders *senders, uint64_t start_ns)
@@ -217,6 +246,7 @@ void dct_senders_stop(struct senders *senders)
 	for (unsigned int i = 0; i < senders->thread_count; i++) {
 		if (senders->threads[i].started)
 			pthread_join(senders->threads[i].thread, NULL);
+		dct_backlog_close(&senders->threads[i].backlog);
 		free(senders->threads[i].lanes);
 	}
 	for (unsigned int i = 0; i < DCTEST_PORTS_MAX; i++) {

@@ -17,6 +17,11 @@ struct senders {
 	 * them in order. Returns how many were taken, or -errno, which ends the trial.
 	 */
 	int (*transmit)(struct engine *engine, uint32_t index, uint32_t count, uint64_t now_ns);
+	/*
+	 * Optional, for an engine whose taken frames may need another push. Returns 0 if the lane
+	 * has none waiting, -EAGAIN while it has, or another -errno, which ends the trial.
+	 */
+	int (*flush)(struct engine *engine, uint32_t index);
 
 	struct sender *threads;
 	unsigned int thread_count;
