@@ -4,7 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-LIB_PACKAGES := libmnl libnl-route-3.0 zlib
+LIB_PACKAGES := libbpf libxdp libmnl libnl-route-3.0 zlib
 CLI_PACKAGES := json-c smartcols
 
 # Recursive, so that pkg-config runs only after the packages have been installed.
@@ -16,6 +16,13 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wmissing-prototypes -Wshadow
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DDCTEST_VERSION='"$(VERSION)"' -Iinclude $(package_cflags)
 TEST_CFLAGS = -Icli -Ilib -Iselftests -isystem $(BUILD)/kselftest
+
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+# A skeleton is generated code, and as a system header it is spared warnings and lint.
+SKELETON_CFLAGS = -isystem $(BUILD)/skeletons
+BPF_CFLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -Iinclude -Ilib \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
 sources = $(sort $(shell find $(1) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -33,7 +40,7 @@ TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_tool.c))
 
 all: $(BUILD)/dctest $(BUILD)/libdctest.a $(BUILD)/libdctest.so $(if $(wildcard $(KDIR)),module)
 
-$(BUILD)/lib/%.o: EXTRA_CFLAGS = -Ilib -fPIC -fno-semantic-interposition
+$(BUILD)/lib/%.o: EXTRA_CFLAGS = -Ilib $(SKELETON_CFLAGS) -fPIC -fno-semantic-interposition
 $(BUILD)/cli/%.o: EXTRA_CFLAGS = -Icli
 $(BUILD)/selftests/%.o: EXTRA_CFLAGS = $(TEST_CFLAGS) -Wno-sign-compare -Wno-shadow \
 	-Wno-missing-prototypes -Wno-missing-field-initializers
@@ -42,6 +49,20 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
 	@$(CC) $(BASE_CFLAGS) $(WARNINGS) $(EXTRA_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.bpf.o: %.bpf.c
+	@mkdir -p $(@D)
+	@echo "  BPF     $<"
+	@$(CLANG) $(BPF_CFLAGS) $(filter-out -Wmissing-prototypes,$(WARNINGS)) -MMD -MP -c -o $@ $<
+
+# Linking leaves out the DWARF, which would otherwise be embedded in the library.
+$(BUILD)/skeletons/%.skel.h: $(BUILD)/lib/engines/%.bpf.o
+	@mkdir -p $(@D)
+	@echo "  SKEL    $@"
+	@$(BPFTOOL) gen object $(@:.h=.o) $<
+	@$(BPFTOOL) gen skeleton $(@:.h=.o) name $*_bpf >$@
+
+$(BUILD)/lib/engines/xdp_hook.o: $(BUILD)/skeletons/xdp.skel.h
 
 define link
 	@echo "  LD      $@"
@@ -101,7 +122,8 @@ bench:
 lint:
 	@selftests/packages build test lint
 	@$(MAKE) $(JOBS) all $(BUILD)/kselftest
-	@LINT_CFLAGS='$(subst ',,$(BASE_CFLAGS)) $(TEST_CFLAGS)' selftests/lint $(FILES)
+	@LINT_CFLAGS='$(subst ',,$(BASE_CFLAGS)) $(TEST_CFLAGS) $(SKELETON_CFLAGS)' \
+		LINT_BPF_CFLAGS='$(BPF_CFLAGS)' selftests/lint $(FILES)
 
 clean:
 	rm -rf $(BUILD)

@@ -28,6 +28,7 @@ FIXTURE_VARIANT(engine)
 };
 
 FIXTURE_VARIANT_ADD(engine, kmod){ "kmod" };
+FIXTURE_VARIANT_ADD(engine, xdp){ "xdp" };
 FIXTURE_VARIANT_ADD(engine, packet){ "packet" };
 
 FIXTURE_SETUP(engine)
@@ -53,11 +54,11 @@ static int open_as(struct dctest *tester, const char *engine, const char *name,
 #define ASSERT_DONE(call) ASSERT_LE(0, call) TH_LOG("%s", dctest_error(self->tester))
 #define OPEN(port)	  ASSERT_DONE(open_as(self->tester, self->name, port, DCTEST_PORT_TEST))
 
-#define OPEN_CABLE(options)                      \
-	do {                                     \
+#define OPEN_CABLE(options)                        \
+	do {                                       \
 		ASSERT_EQ(0, make_cable(options)); \
-		OPEN("a");                       \
-		OPEN("b");                       \
+		OPEN("a");                         \
+		OPEN("b");                         \
 	} while (0)
 
 #define OPEN_HUB()                         \
@@ -252,7 +253,8 @@ static void hear(const struct dctest_frame *frame, void *context)
 
 TEST_F(engine, passes_on_other_frames_with_their_tags)
 {
-	const uint8_t tagged[64] = { 2, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 1, 0x81, 0, 0x60, 7, 0x88, 0xb5, 42 };
+	const uint8_t tagged[64] = { 2, 0, 0,	 0, 0,	  2, 2,	   0,	 0, 0,
+				     0, 1, 0x81, 0, 0x60, 7, 0x88, 0xb5, 42 };
 	struct heard heard = {};
 	uint64_t sent_ns;
 
@@ -330,11 +332,15 @@ TEST_F(engine, keeps_its_pace_and_logs_it)
 TEST_F(engine, obeys_pause_frames_for_its_priority_only)
 {
 	/* 39,062 quanta for priority 3: 200 ms at 100 Mbit/s. */
-	const uint8_t pfc[60] = { 1, 0x80, 0xc2, 0, 0, 1, 2, [12] = 0x88, 8, 1, 1, 0, 8, [24] = 0x98, 0x96 };
+	const uint8_t pfc[60] = { 1, 0x80, 0xc2, 0, 0, 1,	    2,	 [12] = 0x88,
+				  8, 1,	   1,	 0, 8, [24] = 0x98, 0x96 };
 	struct dctest_stream streams[3] = {
 		self->sample.stream,
 		self->sample.stream,
-		{ .tx_port = 1, .sizes = self->sample.sizes, .size_count = 1, .header = pfc,
+		{ .tx_port = 1,
+		  .sizes = self->sample.sizes,
+		  .size_count = 1,
+		  .header = pfc,
 		  .header_length = sizeof(pfc) },
 	};
 	struct dctest_schedule schedules[3];
@@ -343,8 +349,11 @@ TEST_F(engine, obeys_pause_frames_for_its_priority_only)
 	OPEN_CABLE("");
 	for (uint32_t i = 0; i < 2; i++)
 		schedules[i] = (struct dctest_schedule){
-			.stream_count = 1, .fps = 1000,
-			.priority = 3 + i, .duration_ns = 800 * MSEC, .pause_speed_bps = 100000000,
+			.stream_count = 1,
+			.fps = 1000,
+			.priority = 3 + i,
+			.duration_ns = 800 * MSEC,
+			.pause_speed_bps = 100000000,
 		};
 	schedules[0].streams = &(const uint32_t){ 0 };
 	schedules[1].streams = &(const uint32_t){ 1 };
@@ -388,7 +397,95 @@ TEST_F(engine, divides_flows_among_queues)
 	EXPECT_EQ(5001, self->counters.sent);
 	EXPECT_EQ(5001, self->counters.received);
 	EXPECT_EQ(0, self->counters.reordered);
-	EXPECT_EQ(0, self->result->paths[0].flows_with_loss + self->result->paths[0].flows_overcounted);
+	EXPECT_EQ(0, self->result->paths[0].flows_with_loss +
+			     self->result->paths[0].flows_overcounted);
+}
+
+TEST_F(engine, counts_one_flow_on_two_cpus_exactly)
+{
+	const struct dctest_port_result *port;
+
+	if (sysconf(_SC_NPROCESSORS_ONLN) < 2)
+		SKIP(return, "needs two CPUs");
+	/* A copy of each frame is steered to CPU 1, while CPU 0 receives the frame itself. */
+	OPEN_HUB();
+	ASSERT_EQ(0, make_cable(""));
+	if (sh("echo 2 >/sys/class/net/b/queues/rx-0/rps_cpus"))
+		SKIP(return, "needs RPS");
+	ASSERT_EQ(0, at_ingress("b", "fwd to s1"));
+	ASSERT_EQ(0, at_ingress("s0", "dup to a"));
+	ASSERT_DONE(dctest_set_cpus(self->tester, (unsigned int[]){ 0 }, 1));
+	self->sample.schedule.count = 10000;
+	ASSERT_DONE(dctest_trial_start(self->tester, &self->sample.trial));
+	ASSERT_DONE(await_sent(self->tester));
+	dctest_wait(self->tester, dctest_now(self->tester) + SEC);
+	ASSERT_DONE(dctest_trial_finish(self->tester, &self->result));
+
+	self->counters = self->result->paths[0].counters;
+	port = &self->result->ports[1];
+	EXPECT_EQ(10000, self->counters.received);
+	EXPECT_EQ(640000, port->rx_bytes);
+	EXPECT_LT(0, self->counters.duplicated);
+	EXPECT_EQ(0, sh("test $(cat /sys/class/net/p1/statistics/rx_packets) = %lu",
+			10000 + self->counters.duplicated + self->counters.too_late));
+}
+
+TEST_F(engine, a_deep_buffer_does_not_hold_up_the_sender)
+{
+	OPEN_HUB();
+	ASSERT_EQ(0, sh("tc qdisc add dev s1 root tbf rate 8kbit burst 2k limit 10m"));
+	self->sample.schedule.count = 70000;
+	ASSERT_DONE(run(self, 0));
+	EXPECT_EQ(70000, self->counters.sent);
+	EXPECT_GT(1000, self->counters.received);
+	EXPECT_EQ(0, self->result->ports[0].tx_blocked);
+	EXPECT_EQ(0, sh("test $(cat /sys/class/net/p0/statistics/tx_packets) = 70000"));
+}
+
+TEST_F(engine, a_frame_that_veth_refuses_is_lost_once)
+{
+	/* The far end takes only the short frames. */
+	ASSERT_EQ(0, make_cable(""));
+	ASSERT_EQ(0, sh("ip link set dev b mtu 500"));
+	OPEN("a");
+	OPEN("b");
+	self->sample.sizes[1] = 1000;
+	self->sample.stream.size_count = 2;
+	ASSERT_DONE(run(self, 0));
+	EXPECT_EQ(1000, self->counters.sent);
+	EXPECT_EQ(0, self->result->streams[0].refused);
+	EXPECT_EQ(0, sh("test $(cat /sys/class/net/a/statistics/tx_packets) = 500"));
+	EXPECT_EQ(0, sh("test $(cat /sys/class/net/a/statistics/tx_dropped) = 500"));
+}
+
+TEST_F(engine, tells_apart_ports_with_one_ifindex)
+{
+	ASSERT_EQ(0, sh("ip netns add far && %s && ip -n far link set dev b up",
+			"ip link add name a index 7 up type veth peer name b index 7 netns far") ||
+			     await_links());
+	OPEN("a");
+	OPEN("far/b");
+	ASSERT_EQ(dctest_port_info(self->tester, 0)->ifindex,
+		  dctest_port_info(self->tester, 1)->ifindex);
+	for (unsigned int sender = 0; sender < 2; sender++) {
+		self->sample.stream.tx_port = sender;
+		self->sample.rx_ports[0] = !sender;
+		ASSERT_DONE(run(self, DRAIN_NS));
+		EXPECT_EQ(1000, self->counters.received);
+	}
+}
+
+TEST_F(engine, lets_other_traffic_through)
+{
+	ASSERT_EQ(0, make_cable(""));
+	ASSERT_EQ(0, sh("ip netns add far && ip link set dev b netns far up && %s && %s",
+			"ip address add 192.0.2.1/24 dev a",
+			"ip -n far address add 192.0.2.2/24 dev b") ||
+			     await_links());
+	OPEN("a");
+	OPEN("far/b");
+	ASSERT_DONE(dctest_trial_start(self->tester, &self->sample.trial));
+	EXPECT_EQ(0, sh("ping -qc 1 -w 10 192.0.2.2 >/dev/null"));
 }
 
 TEST_F(engine, works_with_a_port_on_another_engine)
@@ -418,7 +515,8 @@ TEST_F(engine, stops_when_told)
 {
 	OPEN_CABLE("");
 	ASSERT_DONE(start_long_trial(self));
-	ASSERT_EQ(DCTEST_WAKE_TIME, dctest_wait(self->tester, dctest_now(self->tester) + 200 * MSEC));
+	ASSERT_EQ(DCTEST_WAKE_TIME,
+		  dctest_wait(self->tester, dctest_now(self->tester) + 200 * MSEC));
 	ASSERT_DONE(dctest_trial_stop(self->tester));
 	ASSERT_EQ(DCTEST_WAKE_SENT, dctest_wait(self->tester, 0));
 	dctest_wait(self->tester, dctest_now(self->tester) + 50 * MSEC);
@@ -428,12 +526,13 @@ TEST_F(engine, stops_when_told)
 	EXPECT_GT(self->result->start_ns + 10 * SEC, self->result->schedules[0].end_ns);
 }
 
-#define EXPECT_ENDED_BY(command)                                                                  \
-	do {                                                                                      \
-		ASSERT_DONE(start_long_trial(self));                                              \
-		ASSERT_EQ(0, sh(command));                                                        \
-		EXPECT_EQ(-ENETDOWN, dctest_wait(self->tester, dctest_now(self->tester) + 2 * SEC)); \
-		EXPECT_EQ(-ENETDOWN, dctest_trial_finish(self->tester, &self->result));           \
+#define EXPECT_ENDED_BY(command)                                                          \
+	do {                                                                              \
+		ASSERT_DONE(start_long_trial(self));                                      \
+		ASSERT_EQ(0, sh(command));                                                \
+		EXPECT_EQ(-ENETDOWN,                                                      \
+			  dctest_wait(self->tester, dctest_now(self->tester) + 2 * SEC)); \
+		EXPECT_EQ(-ENETDOWN, dctest_trial_finish(self->tester, &self->result));   \
 	} while (0)
 
 TEST_F(engine, ends_when_a_port_goes_down_or_away)
@@ -489,11 +588,39 @@ TEST_F(engine, refuses_a_size_beyond_the_mtu)
 	EXPECT_EQ(1000, self->counters.received);
 }
 
-/* The module is tested where it is loaded. The other engines only differ by kernel. */
+/* Root of a user namespace may open packet sockets, but use neither the module nor BPF. */
+TEST(auto_falls_back_quietly_without_privileges)
+{
+	struct dctest *tester;
+	int messages[2];
+	char byte;
+
+	if (unshare(CLONE_NEWUSER))
+		SKIP(return, "needs user namespaces");
+	ASSERT_EQ(0, dprintf(open("/proc/self/uid_map", O_WRONLY), "0 0 1") < 0 || isolate() ||
+			     make_cable(""));
+	ASSERT_EQ(0, pipe2(messages, O_NONBLOCK));
+	ASSERT_LE(0, dup2(messages[1], STDERR_FILENO));
+
+	tester = dctest_create();
+	EXPECT_EQ(-EPERM, open_as(tester, "xdp", "a", DCTEST_PORT_TEST));
+	ASSERT_EQ(0, open_as(tester, "auto", "a", DCTEST_PORT_TEST));
+	EXPECT_STREQ("packet", dctest_port_info(tester, 0)->engine);
+	dctest_destroy(tester);
+	EXPECT_EQ(-1, read(messages[0], &byte, 1));
+}
+
+/* The module is tested where it is loaded, and xdp also against each real kernel's verifier. */
 int main(int argc, char **argv)
 {
 	const char *place = getenv("DCTEST_PLACE") ?: "host";
-	char *chosen[] = { argv[0], strcmp(place, "host") ? "-v" : "-V", "kmod", NULL };
+	char *chosen[] = { argv[0], "-v", "kmod", "-v", "xdp", NULL };
 
-	return argc > 1 ? test_harness_run(argc, argv) : test_harness_run(3, chosen);
+	if (argc > 1)
+		return test_harness_run(argc, argv);
+	if (!strcmp(place, "host"))
+		chosen[1] = "-V";
+	if (strncmp(place, "6.", 2))
+		chosen[3] = NULL;
+	return test_harness_run(chosen[3] ? 5 : 3, chosen);
 }
