@@ -10,6 +10,7 @@
 /* How far the least delay through software wanders with caches and scheduling. */
 #define SOFTWARE_NOISE_NS  200e3
 #define CLOCK_NOISE_MAX_NS 1e6
+#define RATE_NOISE	   0.002
 #define SLICES		   8
 #define EIGHTH		   0.125
 
@@ -230,10 +231,20 @@ static void settle(struct stats *stats, const struct timeline *lines, size_t lin
 	stats->settled_error_fps = ports / half_s;
 }
 
+/* A sender's stall lets the queue shrink and so hides its growth, but not the rate it leaves at. */
+static bool fell_behind(const struct stats *stats)
+{
+	double copies = (double)stats->total.tx_frames / (double)stats->tx_frames;
+
+	return !stats->total.lost && stats->settled_fps + 2 * stats->settled_error_fps <
+					     stats->offered_fps * copies * (1 - RATE_NOISE);
+}
+
 void arrivals_analyse(struct stats *stats, const struct rig *rig)
 {
 	size_t line_count = stats->raw->group_count;
 	struct timeline *lines;
+	bool standing = false;
 	double frames = 0;
 
 	stats->forwarding_fps = stats->raw->path_count ? 0 : NAN;
@@ -248,10 +259,12 @@ void arrivals_analyse(struct stats *stats, const struct rig *rig)
 			continue;
 		grew = grew_to_the_end(line);
 		stats->queue_grew |= grew;
+		standing |= buckets_show_course(line) && growth_ns(line, 0);
 		frames += forwarded_frames(line, grew || stats->total.lost);
 	}
 	stats->forwarding_fps = stats->offered_fps * (frames / (double)stats->tx_frames);
 	settle(stats, lines, line_count);
+	stats->queue_grew |= standing && fell_behind(stats);
 	stats->settled_fps *= 1 + (double)stats->broadcasts / (double)stats->tx_frames;
 	free(lines);
 }

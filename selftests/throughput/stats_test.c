@@ -17,6 +17,7 @@ struct scene {
 	double buffer_s;
 	double delay_s;
 	double skew;
+	double late_at_s, late_s;     /* the sender stops for a while, and catches up */
 	double span_s;		      /* of the buckets; 0: all of the trial */
 	double freeze_at_s, freeze_s; /* the device stops for a while */
 
@@ -54,8 +55,11 @@ static void play(struct dctest_result *raw, const struct scene *scene, uint64_t 
 
 	for (uint64_t i = 0; i < sent - scene->refused; i++) {
 		double sent_s = (double)i / (double)(sent - scene->refused);
-		double served_s = fmax(sent_s, free_s);
+		double served_s;
 
+		if (sent_s >= scene->late_at_s && sent_s < scene->late_at_s + scene->late_s)
+			sent_s = scene->late_at_s + scene->late_s;
+		served_s = fmax(sent_s, free_s);
 		if (served_s >= scene->freeze_at_s &&
 		    served_s < scene->freeze_at_s + scene->freeze_s)
 			served_s = scene->freeze_at_s + scene->freeze_s;
@@ -180,6 +184,14 @@ TEST(growing_delay_is_not_sustained)
 	EXPECT_WITHIN(0.998 * FPS, stats.forwarding_fps, 0.0003);
 	EXPECT_WITHIN(1e6, stats.total.latency_p50_ns, 1 / 64.0);
 	EXPECT_WITHIN(1.98e6, stats.total.latency_p99_ns, 1 / 64.0);
+}
+
+TEST(late_sender_does_not_hide_growth)
+{
+	struct stats stats = STATS(.service_fps = 0.98 * FPS, .buffer_s = 1, .late_at_s = 0.95,
+				   .late_s = 0.008);
+
+	EXPECT_TRUE(stats.queue_grew);
 }
 
 TEST(trial_that_outlasts_its_buckets)
