@@ -230,17 +230,21 @@ int bench_open(struct bench *bench, const struct invocation *call,
 	int err;
 
 	*bench = (struct bench){
-		.traffic = options_get(call->options, &traffic_group),
+		.traffic = &bench->fitted,
 		.options = options_get(call->options, &trial_group),
 	};
+	err = traffic_options_fit(&bench->fitted, options_get(call->options, &traffic_group),
+				  options_given(call->options, "size"), call->result);
+	if (err)
+		return err;
 	rig.mtu = largest_mtu(bench->traffic);
 	rig.builtin_cable = config->builtin_cable;
 	err = rig_open(&bench->rig, call, &rig);
 	if (err)
-		return err;
+		goto release;
 	bench->duration_ns = choose_duration(bench, call);
 
-	err = join_ports(bench, call, config) ?: plan_broadcasts(bench);
+	err = stack_check_ports(&bench->traffic->stack, bench->rig.port_count) ?: join_ports(bench, call, config) ?: plan_broadcasts(bench);
 	for (size_t i = 0; !err && i < bench->mesh.sender_count; i++)
 		err = check_rate(bench, bench->mesh.senders[i].port);
 	if (!err)
@@ -258,6 +262,8 @@ int bench_open(struct bench *bench, const struct invocation *call,
 close:
 	mesh_destroy(&bench->mesh);
 	rig_close(&bench->rig);
+release:
+	traffic_options_release(&bench->fitted);
 	return err;
 }
 
@@ -266,6 +272,7 @@ void bench_close(struct bench *bench)
 	learner_destroy(&bench->learner);
 	mesh_destroy(&bench->mesh);
 	rig_close(&bench->rig);
+	traffic_options_release(&bench->fitted);
 }
 
 void bench_list_departures(const struct bench *bench)

@@ -30,7 +30,8 @@ struct bench {
 	struct rig rig;
 	struct mesh mesh;
 	struct learner learner;
-	const struct traffic_options *traffic;
+	const struct traffic_options *traffic; /* points to: */
+	struct traffic_options fitted;
 	const struct trial_options *options;
 	uint64_t duration_ns; /* of a full-length trial */
 	unsigned int trials_run;

@@ -55,8 +55,8 @@ static int prepare_port(struct learner *learner, const struct traffic_options *o
 	port->macs = address_macs(options->seed, path.tx_port);
 	traffic_build_header(&header, options, &path, 1);
 	header_attach(&header, &stream);
-	if (size < header.length + DCTEST_FCS_SIZE)
-		size = header.length + DCTEST_FCS_SIZE;
+	if (size < header_least_size(&header))
+		size = header_least_size(&header);
 	err = dctest_trial_render(learner->rig->tester, &trial, keep_frame, port);
 	header_release(&header);
 	return library_failure(learner->rig->tester, err);

@@ -103,6 +103,8 @@ static void count_deliveries(struct stats *stats)
 		excuse_port_drops(stats, port);
 		stats->misdelivered += raw->ports[port].misdelivered;
 		stats->pause_frames += raw->ports[port].link.rx_pause_frames;
+		for (size_t k = 0; k < ARRAY_SIZE(raw->ports[port].link.rx_pfc_frames); k++)
+			stats->pause_frames += raw->ports[port].link.rx_pfc_frames[k];
 	}
 
 	total->clock_error_ns = NAN;
@@ -128,7 +130,7 @@ double stats_intended_fps(const struct dctest_trial *trial, const struct dctest_
 
 	for (size_t i = 0; i < schedule->stream_count; i++) {
 		const struct dctest_stream *stream = &trial->streams[schedule->streams[i]];
-		struct frame_size size = { (uint16_t *)stream->sizes, stream->size_count };
+		struct frame_size size = frame_size_of(stream);
 
 		if (schedule->wire_bps)
 			gap_s += 1 / frame_size_fps(&size, schedule->wire_bps);
@@ -222,7 +224,7 @@ static bool fills_a_line(const struct stats *stats, const struct rig *rig,
 
 	for (size_t i = 0; i < trial->stream_count; i++) {
 		const struct dctest_stream *stream = &trial->streams[i];
-		struct frame_size size = { (uint16_t *)stream->sizes, stream->size_count };
+		struct frame_size size = frame_size_of(stream);
 		double bps = (double)stats->raw->streams[i].sent / seconds /
 			     frame_size_fps(&size, 1);
 

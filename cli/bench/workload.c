@@ -60,8 +60,7 @@ static struct dctest_trial plan_trial(struct workload *workload, const struct lo
 		const struct mesh_sender *sender = &bench->mesh.senders[i];
 
 		workload->schedules[i] = load_schedule(bench, load, sender->port);
-		workload->schedules[i].streams = &workload->traffic.order[sender->first_path];
-		workload->schedules[i].stream_count = sender->path_count;
+		traffic_assign(&workload->traffic, sender, &workload->schedules[i]);
 	}
 
 	return (struct dctest_trial){

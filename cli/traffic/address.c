@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
+
 #include "traffic/address.h"
 
 #define BENCHMARK_NETWORK	 0xc6120000 /* 198.18.0.0/15 */
@@ -41,13 +43,32 @@ uint32_t address_ipv4(unsigned int port)
 	return BENCHMARK_NETWORK | (port % 2) << 16 | (port / 2 + 1) << 8 | 2;
 }
 
-uint32_t address_udp_step(uint64_t seed, unsigned int tx_port, unsigned int rx_port)
+/* Inputs are in one half of 2001:2::/48 and outputs in the other: 2001:2:0:N::, 2001:2:0:800N::. */
+struct in6_addr address_ipv6(unsigned int port)
+{
+	return (struct in6_addr){
+		.s6_addr = { 0x20, 0x01, 0, 2, 0, 0, port % 2 << 7, port / 2 + 1, [15] = 2 },
+	};
+}
+
+static bool coprime(uint32_t a, uint32_t b)
+{
+	while (b) {
+		uint32_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a == 1;
+}
+
+uint32_t address_step(uint64_t seed, unsigned int tx_port, unsigned int rx_port, uint64_t purpose,
+		      uint32_t count)
 {
 	uint64_t path = (uint64_t)(tx_port + 1) << 32 | rx_port;
-	uint32_t step = random_at(seed, path) % UDP_SOURCE_COUNT;
+	uint32_t step = random_at(seed, purpose | path) % count;
 
-	/* The count is 2^10 * 3^2 * 7. */
-	while (step % 2 == 0 || step % 3 == 0 || step % 7 == 0)
+	while (!coprime(step, count))
 		step++;
 	return step;
 }

@@ -3,11 +3,14 @@
 #ifndef TRAFFIC_ADDRESS_H
 #define TRAFFIC_ADDRESS_H
 
+#include <netinet/in.h>
 #include <stdint.h>
 
-#define MACS_MAX	 (1U << 24)
-#define UDP_SOURCE_FIRST 1024
-#define UDP_SOURCE_COUNT (65536 - UDP_SOURCE_FIRST)
+#define MACS_MAX	   (1U << 24)
+#define UDP_SOURCE_FIRST   1024
+#define UDP_SOURCE_COUNT   (65536 - UDP_SOURCE_FIRST)
+#define DYNAMIC_PORT_FIRST 49152
+#define DYNAMIC_PORT_COUNT (65536 - DYNAMIC_PORT_FIRST)
 
 /* Address i is @prefix and then the low 24 bits of @base + @step * i. All of them differ. */
 struct mac_range {
@@ -22,7 +25,11 @@ void address_mac(const struct mac_range *range, uint32_t index, uint8_t mac[6]);
 /* The first of a port's addresses, in a /24 of its own. */
 uint32_t address_ipv4(unsigned int port);
 
-/* A step that visits each of the UDP_SOURCE_COUNT source ports once. */
-uint32_t address_udp_step(uint64_t seed, unsigned int tx_port, unsigned int rx_port);
+/* The same in a /64 of its own. */
+struct in6_addr address_ipv6(unsigned int port);
+
+/* A step that visits each of @count values once. @purpose leaves bits 0-15 and 32-47 clear. */
+uint32_t address_step(uint64_t seed, unsigned int tx_port, unsigned int rx_port, uint64_t purpose,
+		      uint32_t count);
 
 #endif

@@ -15,16 +15,40 @@ void header_put(struct header *header, unsigned int bytes, uint64_t value)
 		header->bytes[header->length++] = value >> (8 * bytes);
 }
 
+void header_put_bytes(struct header *header, const uint8_t *bytes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		header_put(header, 1, bytes[i]);
+}
+
+void header_vary(struct header *header, unsigned int bits, struct dctest_field field)
+{
+	field.bit_offset = 8 * header->length;
+	field.bits = bits;
+	header->fields = xreallocarray(header->fields, header->field_count + 1,
+				       sizeof(*header->fields));
+	header->fields[header->field_count++] = field;
+}
+
+struct dctest_field header_scatter(struct header *header, const struct header_config *config,
+				   uint32_t first, uint32_t count)
+{
+	uint64_t purpose = (uint64_t)config->variant << 48 | (uint64_t)header->scattered++ << 16;
+
+	return (struct dctest_field){
+		.mode = DCTEST_FIELD_SCATTER,
+		.base = first,
+		.step = address_step(config->seed, config->tx_port, config->rx_port, purpose,
+				     count),
+		.count = count,
+	};
+}
+
 void header_put_field(struct header *header, unsigned int bytes, struct dctest_field field)
 {
 	/* A field costs time for every frame, so one with a single value is left out. */
-	if (field.count != 1) {
-		field.bit_offset = 8 * header->length;
-		field.bits = 8 * bytes;
-		header->fields = xreallocarray(header->fields, header->field_count + 1,
-					       sizeof(*header->fields));
-		header->fields[header->field_count++] = field;
-	}
+	if (field.count != 1)
+		header_vary(header, 8 * bytes, field);
 	header_put(header, bytes, field.base);
 }
 
@@ -60,8 +84,18 @@ void header_release(struct header *header)
 	free(header->fields);
 }
 
+unsigned int header_least_size(const struct header *header)
+{
+	return header->length + header->trailer_length + DCTEST_FCS_SIZE;
+}
+
 void header_attach(const struct header *header, struct dctest_stream *stream)
 {
+	static const uint8_t blank_trailer[DCTEST_TRAILER_MAX];
+
+	stream->trailer = blank_trailer;
+	stream->trailer_length = header->trailer_length;
+	stream->crc = header->trailer_length ? &header->crc : NULL;
 	stream->header = header->bytes;
 	stream->header_length = header->length;
 	stream->network_offset = header->network_offset;

@@ -6,12 +6,16 @@
 #include <dctest/trial.h>
 
 #include "traffic/address.h"
+#include "traffic/stack.h"
 
-#define HEADER_SIZE_MAX 256
+#define HEADER_SIZE_MAX 320
+#define HEADER_TTL	10 /* RFC 2544, appendix C */
 
 /* The frames of one path. */
 struct header_config {
+	const struct stack_options *stack;
 	uint64_t seed;
+	unsigned int variant; /* gives other flows between the same addresses */
 	unsigned int tx_port;
 	unsigned int rx_port;
 	uint32_t flows;
@@ -28,15 +32,28 @@ struct header {
 	unsigned int network_offset; /* of the outermost such layers */
 	unsigned int transport_offset;
 
-	/* Of the latest network layer, for a pseudo-header. */
+	/* A trailer holds a CRC. */
+	unsigned int trailer_length;
+	struct dctest_crc crc;
+	uint8_t crc_ones[HEADER_SIZE_MAX];
+
+	bool in_tunnel;		/* the layers from here on are an inner frame */
+	unsigned int scattered; /* fields so far */
+
+	/* Of the latest network layer. */
+	unsigned int ip_version;
+	unsigned int ip_start;
 	unsigned int addresses_start;
 	unsigned int addresses_length;
 };
 
 struct layer {
+	const char *name;
+
 	/* How the layer before announces this one. */
 	uint16_t ethertype;
 	uint8_t ip_protocol;
+	uint16_t udp_port;
 
 	/* @next is NULL for the last layer. */
 	void (*append)(struct header *header, const struct header_config *config,
@@ -44,19 +61,36 @@ struct layer {
 };
 
 extern const struct layer layer_ethernet;
+extern const struct layer layer_outer_vlan;
+extern const struct layer layer_vlan;
+extern const struct layer layer_mpls;
 extern const struct layer layer_ipv4;
+extern const struct layer layer_ipv6;
+extern const struct layer layer_extensions[]; /* by enum extension */
 extern const struct layer layer_udp;
+extern const struct layer layer_tcp;
+extern const struct layer layer_vxlan;
+extern const struct layer layer_rocev2;
 
 /* @stack lists the layers from the outside in, and ends with NULL. */
 void header_build(struct header *header, const struct layer *const *stack,
 		  const struct header_config *config);
 void header_release(struct header *header);
 
+/* Of a frame with no payload and no signature, FCS included. */
+unsigned int header_least_size(const struct header *header);
+
 /* Points @stream at @header, which must then stay where it is. */
 void header_attach(const struct header *header, struct dctest_stream *stream);
 
 /* For layers. Each appends @bytes in network order. */
 void header_put(struct header *header, unsigned int bytes, uint64_t value);
+void header_put_bytes(struct header *header, const uint8_t *bytes, size_t count);
+/* The first @bits of what is put next are @field. */
+void header_vary(struct header *header, unsigned int bits, struct dctest_field field);
+/* A field that takes flows through @count values from @first, each once, in a seeded order. */
+struct dctest_field header_scatter(struct header *header, const struct header_config *config,
+				   uint32_t first, uint32_t count);
 /* The place of @field is filled in. Its base is what the header itself holds. */
 void header_put_field(struct header *header, unsigned int bytes, struct dctest_field field);
 /* The number of bytes from @start to the end of the frame. */

@@ -10,9 +10,15 @@
 struct frame_size {
 	uint16_t *sizes;
 	size_t count;
+	bool is_imix; /* and so may be raised to hold its headers */
 };
 
 extern const struct option_type option_frame_size;
+
+struct dctest_stream;
+
+/* Points to the sizes of @stream. */
+struct frame_size frame_size_of(const struct dctest_stream *stream);
 
 double frame_size_mean(const struct frame_size *size);
 unsigned int frame_size_largest(const struct frame_size *size);

@@ -5,73 +5,44 @@
 #include "traffic/traffic.h"
 #include "util/alloc.h"
 
-#define FIELD(member) OPTION_FIELD(struct traffic_options, member)
-
-static const struct option_spec specs[] = {
-	{ .name = "size",
-	  .type = &option_frame_size,
-	  .flags = OPTION_COMMAS,
-	  FIELD(sizes),
-	  .initial = "64,128,256,512,1024,1280,1518",
-	  .help = "Frame sizes, with the FCS" },
-	{ .name = "mesh",
-	  .type = &option_choice,
-	  FIELD(mesh),
-	  .initial = "pairs",
-	  .choices = STRINGS("pairs", "partial", "full"),
-	  .help = "Join ports 1-2, 3-4 and so on; --ports to --to; or each to all the others" },
-	{ .name = "direction",
-	  .type = &option_choice,
-	  FIELD(direction),
-	  .initial = "both",
-	  .choices = STRINGS("one", "both"),
-	  .help = "Whether the far side of pairs or of a partial mesh sends too" },
-	{ .name = "flows",
-	  .type = &option_uint,
-	  FIELD(flows),
-	  .initial = "64",
-	  .min = 1,
-	  .max = DCTEST_FLOWS_MAX,
-	  .help = "Separately tracked flows in total; every path gets at least one" },
-	{ .name = "macs",
-	  .type = &option_uint,
-	  FIELD(macs),
-	  .initial = "1",
-	  .min = 1,
-	  .max = MACS_MAX,
-	  .help = "MAC addresses of each port" },
-	{ .name = "seed",
-	  .type = &option_u64,
-	  FIELD(seed),
-	  .initial = "1",
-	  .help = "Chooses the pseudorandom addresses, ports and payload" },
-	{ .name = "verify",
-	  .type = &option_flag,
-	  FIELD(verify),
-	  .help = "Check every byte of the payload, not only signature and length" },
-	{}
-};
-
-const struct option_group traffic_group = OPTION_GROUP("Traffic", struct traffic_options, specs);
+#define VLAN_TAG_SIZE 4
 
 void traffic_build_header(struct header *header, const struct traffic_options *options,
 			  const struct mesh_path *path, uint32_t flows)
 {
-	const struct layer *const stack[] = { &layer_ethernet, &layer_ipv4, &layer_udp, NULL };
+	const struct layer *stack[STACK_LAYERS_MAX];
 	struct header_config config = {
+		.stack = &options->stack,
 		.seed = options->seed,
+		.variant = options->variant,
 		.tx_port = path->tx_port,
 		.rx_port = path->rx_port,
 		.flows = flows,
 		.macs = options->macs,
 	};
 
+	stack_list_layers(&options->stack, path->tx_port, stack);
 	header_build(header, stack, &config);
+}
+
+unsigned int traffic_distinct_ports(const struct traffic_options *options)
+{
+	size_t vlans = options->stack.vlans.count, outer_vlans = options->stack.outer_vlans.count;
+
+	return (vlans > outer_vlans ? vlans : outer_vlans) ?: 1;
 }
 
 unsigned int traffic_mtu(const struct traffic_options *options, const struct frame_size *size)
 {
-	return frame_size_largest(size) - ETH_HLEN - DCTEST_FCS_SIZE;
+	unsigned int mtu = frame_size_largest(size) - ETH_HLEN - DCTEST_FCS_SIZE;
+
+	/* Linux lets a frame exceed the MTU by a tag, but on some ways out only by 802.1Q's. */
+	for (unsigned int port = 0; port < traffic_distinct_ports(options); port++) {
+		if (!stack_vlan(&options->stack, port).set ||
+		    stack_outer_vlan(&options->stack, port).set)
+			return mtu;
+	}
+	return mtu - VLAN_TAG_SIZE;
 }
 
 static uint32_t flows_of_path(uint32_t total, size_t path, size_t path_count)
@@ -79,16 +50,51 @@ static uint32_t flows_of_path(uint32_t total, size_t path, size_t path_count)
 	return total / path_count + (path < total % path_count) ?: 1;
 }
 
+/* The fewest frames of which @percent is a whole number. */
+static unsigned int mix_period(unsigned int percent)
+{
+	unsigned int period = 1;
+
+	while (period * percent % 100)
+		period++;
+	return period;
+}
+
+/* Each sender goes round its paths, and the IPv6 rounds are spread evenly among the others. */
+static void order_streams(struct traffic *traffic, const struct mesh *mesh, unsigned int percent)
+{
+	uint32_t *next;
+
+	traffic->rounds = mix_period(percent);
+	traffic->order = xcalloc(traffic->rounds * mesh->path_count, sizeof(*traffic->order));
+	next = traffic->order;
+
+	for (size_t i = 0; i < mesh->sender_count; i++) {
+		const struct mesh_sender *sender = &mesh->senders[i];
+
+		for (unsigned int round = 0; round < traffic->rounds; round++) {
+			bool ipv6 = (round + 1) * percent / 100 > round * percent / 100;
+
+			for (size_t k = 0; k < sender->path_count; k++)
+				*next++ = (ipv6 ? mesh->path_count : 0) + sender->first_path + k;
+		}
+	}
+}
+
 void traffic_create(struct traffic *traffic, const struct traffic_options *options,
 		    const struct mesh *mesh, const struct frame_size *size)
 {
-	traffic->count = mesh->path_count;
+	unsigned int percent = (unsigned int)options->stack.ipv6_percent;
+	struct traffic_options own = *options;
+
+	traffic->count = mesh->path_count * (percent ? 2 : 1);
 	traffic->streams = xcalloc(traffic->count, sizeof(*traffic->streams));
 	traffic->headers = xcalloc(traffic->count, sizeof(*traffic->headers));
-	traffic->order = xcalloc(traffic->count, sizeof(*traffic->order));
+	traffic->priority = options->stack.priority.value;
+	order_streams(traffic, mesh, percent);
 
 	for (size_t i = 0; i < traffic->count; i++) {
-		const struct mesh_path *path = &mesh->paths[i];
+		const struct mesh_path *path = &mesh->paths[i % mesh->path_count];
 		struct dctest_stream *stream = &traffic->streams[i];
 
 		stream->tx_port = path->tx_port;
@@ -97,10 +103,18 @@ void traffic_create(struct traffic *traffic, const struct traffic_options *optio
 		stream->flows = flows_of_path(options->flows, i, traffic->count);
 		stream->sizes = size->sizes;
 		stream->size_count = size->count;
-		traffic_build_header(&traffic->headers[i], options, path, stream->flows);
+		own.stack.ipv6 |= i >= mesh->path_count;
+		traffic_build_header(&traffic->headers[i], &own, path, stream->flows);
 		header_attach(&traffic->headers[i], stream);
-		traffic->order[i] = i;
 	}
+}
+
+void traffic_assign(const struct traffic *traffic, const struct mesh_sender *sender,
+		    struct dctest_schedule *schedule)
+{
+	schedule->streams = &traffic->order[sender->first_path * traffic->rounds];
+	schedule->stream_count = sender->path_count * traffic->rounds;
+	schedule->priority = traffic->priority;
 }
 
 void traffic_destroy(struct traffic *traffic)
