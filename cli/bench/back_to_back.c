@@ -15,6 +15,8 @@
 #define USUAL_TRIALS 15
 
 #define BURST (COLUMN_HIGHER_IS_BETTER | COLUMN_NEEDS_LOAD)
+/* However unevenly a burst was sent, the device held at least what it had no time to forward. */
+#define BUFFER (COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
 
 struct back_to_back_options {
 	uint64_t limit_ns;
@@ -35,7 +37,7 @@ const struct option_group back_to_back_group = OPTION_GROUP("Back-to-back",
 
 static const struct column columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
-	COLUMN("throughput_fps", "Throughput", UNIT_FPS, COLUMN_SHOW),
+	COLUMN("throughput_fps", "Throughput", UNIT_FPS, COLUMN_SHOW | COLUMN_LOWER_BOUND),
 	COLUMN("line_fps", "Line rate", UNIT_FPS, 0),
 	COLUMN("offered_fps", "Rate of bursts", UNIT_FPS, 0),
 	COLUMN("burst_frames", "Burst", UNIT_COUNT, COLUMN_SHOW | BURST),
@@ -44,8 +46,8 @@ static const struct column columns[] = {
 	COLUMN("burst_max_frames", "Max", UNIT_COUNT, COLUMN_SHOW_IF_SET | BURST),
 	COLUMN("burst_stddev_frames", "Deviation", UNIT_COUNT, COLUMN_SHOW_IF_SET),
 	COLUMN("implied_buffer_time_ns", "Implied time", UNIT_NS, COLUMN_SHOW_IF_SET | BURST),
-	COLUMN("buffer_time_ns", "Buffer time", UNIT_NS, COLUMN_SHOW | BURST),
-	COLUMN("buffer_frames", "Buffered", UNIT_COUNT, COLUMN_SHOW_IF_SET | BURST),
+	COLUMN("buffer_time_ns", "Buffer time", UNIT_NS, COLUMN_SHOW | BUFFER),
+	COLUMN("buffer_frames", "Buffered", UNIT_COUNT, COLUMN_SHOW_IF_SET | BUFFER),
 	COLUMN("repeats", "Repeats", UNIT_COUNT, 0),
 	COLUMN("step_frames", "Step", UNIT_COUNT, 0),
 	COLUMN("limit_frames", "Longest burst tried", UNIT_COUNT, 0),

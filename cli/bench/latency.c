@@ -59,7 +59,8 @@ static double frame_ns(const struct subject *subject, unsigned int number)
 
 	if (port->info.is_virtual)
 		return 0;
-	return 8e9 * frame_size_mean(subject->workload.size) / (double)rig_wire_bps(&subject->bench->rig, number);
+	return 8e9 * frame_size_mean(subject->workload.size) /
+	       (double)rig_wire_bps(&subject->bench->rig, number);
 }
 
 /* What is measured is FILO, which is this much longer. */
@@ -170,7 +171,8 @@ static void report_pdv(struct row *row, const struct stats *stats)
 static double percentile_ns(const struct stats *stats, double percent)
 {
 	if (stats->total.hardware.taken)
-		return samples_percentile_ns(&stats->total.hardware, percent) - stats->latency_excess_ns;
+		return samples_percentile_ns(&stats->total.hardware, percent) -
+		       stats->latency_excess_ns;
 	return stats_percentile_ns(stats->raw->groups, stats->raw->group_count,
 				   &stats->total.counters, percent) -
 	       stats->latency_excess_ns;

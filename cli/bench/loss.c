@@ -67,8 +67,11 @@ static uint64_t usual_ns(const struct subject *subject)
 				 subject->bench->duration_ns);
 }
 
-static bool lossless(const struct stats *stats)
+/* A load that the tester did not reach shows nothing, unless it cannot reach even the lowest. */
+static bool lossless(const struct stats *stats, double step_fps)
 {
+	if (stats->fell_short && stats->offered_fps >= step_fps)
+		return false;
 	return !stats->total.lost && !stats->total.tester_dropped && !stats->queue_grew;
 }
 
@@ -104,9 +107,9 @@ static int measure(struct subject *subject)
 		if (err)
 			return err;
 		add_row(subject, &stats);
-		clean = lossless(&stats) ? clean + 1 : 0;
 		if (!isfinite(whole_fps))
 			whole_fps = stats.offered_fps;
+		clean = lossless(&stats, whole_fps * step_percent(subject) / 100) ? clean + 1 : 0;
 		stats_release(&stats);
 	}
 	return 0;

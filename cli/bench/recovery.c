@@ -11,7 +11,7 @@
 
 static const struct column columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
-	COLUMN("throughput_fps", "Throughput", UNIT_FPS, COLUMN_SHOW),
+	COLUMN("throughput_fps", "Throughput", UNIT_FPS, COLUMN_SHOW | COLUMN_LOWER_BOUND),
 	COLUMN("overload_fps", "Overload", UNIT_FPS, COLUMN_SHOW),
 	COLUMN("recovery_ns", "Recovery", UNIT_NS, COLUMN_SHOW | RECOVERY),
 	COLUMN("recovery_min_ns", "Min", UNIT_NS, COLUMN_SHOW_IF_SET | RECOVERY),

@@ -25,7 +25,10 @@ test_slow_tester_proves_nothing()
 	doubts 'cannot offer more'
 	bench 3 tester-limit=5M latency --expect 'latency_max_ns < 1s'
 	bench 3 tester-limit=5M loss --expect 'lost == 0'
-	rows '.limited_by == "tester"'
+	rows '(.limited_by == "tester") == (.load_percent > 35)'
+	assert_json stdout '.results[-1].load_percent | round == 20'
+	bench 3 tester-limit=1M loss --expect 'lost == 0'
+	assert_json stdout '.results | length == 2'
 }
 
 # Slow bursts are longer than those at line rate, but the buffer is the same.

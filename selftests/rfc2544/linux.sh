@@ -22,14 +22,15 @@ measure()
 	skip "the machine is too busy"
 }
 
-# tbf queues 200 frames, which have no FCS there, and has tokens for 4 more.
+# tbf queues 60 frames, which have no FCS there, and has tokens for 4 more.
+# At so slow a rate the pacer makes up for most of a busy machine's stalls.
 test_tbf_queue()
 {
 	make_switch 2
-	shape s2 20mbit $((200 * 1020)) $((4 * 1044))
+	shape s2 2mbit $((60 * 1020)) $((4 * 1044))
 	measure '.limited_by == "dut"' back-to-back --ports p1,p2 --direction one --size 1024 \
-		--speed 100M --duration 500ms --repeats 1 --resolution 0.5%
-	assert_near "$(jq '.results[0].buffer_frames' stdout)" 204 5 'frames buffered'
+		--speed 10M --duration 500ms --repeats 1 --resolution 1%
+	assert_near "$(jq '.results[0].buffer_frames' stdout)" 64 5 'frames buffered'
 	jq -c '.results[] | {burst_frames, buffer_frames, buffer_time_ns}' stdout
 }
 
