@@ -6,6 +6,17 @@
 # shellcheck disable=SC2034
 nic_parameters=/sys/module/dctest_nic/parameters
 
+# in_qemu_only_run CASE...: there a case takes ten times as long as in user-mode Linux.
+in_qemu_only_run()
+{
+	local function
+
+	[[ $DCTEST_PLACE == 6.* ]] || return 0
+	for function in $(compgen -A function test_); do
+		[[ " $* " == *" ${function#test_} "* ]] || unset -f "$function"
+	done
+}
+
 remove_nic()
 {
 	[[ ! -d /sys/module/dctest_nic ]] || rmmod dctest_nic

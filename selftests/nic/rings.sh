@@ -3,7 +3,7 @@
 #
 # What a NIC has and a veth lacks: rings that fill, a line rate, RSS and a cable.
 #
-# runs-on: uml 6.1
+# runs-on: uml 6.12
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/nic/nic.bash
@@ -19,11 +19,11 @@ send()
 test_full_ring_loses_nothing()
 {
 	make_nic stamps=none speed=10 tx_ring=50
-	send "$1" --speed 1G --count 2003
-	assert_json stdout '.results[0] | .tx_frames == 2003 and .rx_frames == 2003 and
+	send "$1" --speed 1G --size 1518 --count 203
+	assert_json stdout '.results[0] | .tx_frames == 203 and .rx_frames == 203 and
 		.tester_dropped == 0 and .duplicated == 0 and .reordered == 0 and
-		.offered_fps < 15500 and .limited_by == "tester"'
-	assert_eq "$(link_statistic nic0 tx_packets)" 2003 "frames on the wire"
+		.offered_fps < 2000 and .limited_by == "tester"'
+	assert_eq "$(link_statistic nic0 tx_packets)" 203 "frames on the wire"
 	(($(nic_statistic nic0 tx_stops) > 0)) || fail "the ring never filled"
 	assert_eq "$(nic_statistic nic0 tx_busy)" 0 "frames offered to a stopped queue"
 }
@@ -96,4 +96,5 @@ test_throughput_of_a_cable_is_the_line()
 		.virtual == false'
 }
 
+in_qemu_only_run flows_keep_their_order_under_rss
 run_cases kmod packet

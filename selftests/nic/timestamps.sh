@@ -3,7 +3,7 @@
 #
 # Hardware timestamps, on a cable whose delay is known to the nanosecond.
 #
-# runs-on: uml 6.12
+# runs-on: uml 6.1 6.12
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/nic/nic.bash
@@ -178,4 +178,5 @@ test_ptp_daemons_setting_is_left_alone()
 	assert_eq "$(nic_statistic nic0 stamp_settings)" 0 "changes of the setting"
 }
 
+in_qemu_only_run delay_from_stamps_on_all_frames delay_from_probes
 run_cases
