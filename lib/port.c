@@ -106,7 +106,8 @@ static int port_choose_engine(struct port *port, const char *name)
 	int err = dct_fail(port->tester, -EINVAL, "there is no engine called %s", name ?: "auto");
 
 	for (unsigned int i = 0; err && dct_engines[i]; i++) {
-		if (engine_wanted(dct_engines[i], name))
+		/* Only the last engine takes no frame away from others. */
+		if (port->only_ethertype ? !dct_engines[i + 1] : engine_wanted(dct_engines[i], name))
 			err = port_try_engine(port, i);
 	}
 	return err;
@@ -127,6 +128,7 @@ int dctest_port_open(struct dctest *tester, const struct dctest_port_config *con
 	port->tester = tester;
 	port->number = tester->port_count;
 	port->role = config->role;
+	port->only_ethertype = config->role == DCTEST_PORT_LISTEN ? config->only_ethertype : 0;
 
 	err = tester->host->describe(tester, config, &port->info) ?: port_admit(port, config);
 	if (err)

@@ -107,6 +107,8 @@ static void schedule_add(struct dctest_schedule_result *total,
 	total->last_ns = dp_max(total->last_ns, part->last_ns);
 	total->end_ns = dp_max(total->end_ns, part->end_ns);
 	total->longest_gap_ns = dp_max(total->longest_gap_ns, part->longest_gap_ns);
+	total->lapses += part->lapses;
+	total->lapsed_ns += part->lapsed_ns;
 	total->stalls += part->stalls;
 	total->stalled_ns = dp_max(total->stalled_ns, part->stalled_ns);
 	total->pause_frames = dp_max(total->pause_frames, part->pause_frames);
@@ -160,6 +162,12 @@ static int gather_link(struct port *port, struct dctest_link_counters *link)
 	link->fcs_errors = increase(before->fcs_errors, after.fcs_errors);
 	link->rx_pause_frames = increase(before->rx_pause_frames, after.rx_pause_frames);
 	link->tx_pause_frames = increase(before->tx_pause_frames, after.tx_pause_frames);
+	for (size_t i = 0; i < ARRAY_SIZE(link->rx_pfc_frames); i++) {
+		link->rx_pfc_frames[i] = increase(before->rx_pfc_frames[i], after.rx_pfc_frames[i]);
+		link->tx_pfc_frames[i] = increase(before->tx_pfc_frames[i], after.tx_pfc_frames[i]);
+	}
+	link->counts_pause = after.counts_pause;
+	link->counts_pfc = after.counts_pfc;
 	link->link_flaps = increase(before->link_flaps, after.link_flaps);
 	return 0;
 }

@@ -25,6 +25,7 @@ struct port {
 	struct dctest *tester;
 	unsigned int number;
 	enum dctest_port_role role;
+	uint16_t only_ethertype;
 	struct dctest_port_info info;
 	struct engine *engine;
 	void *host_data;

@@ -60,6 +60,10 @@ void rig_count_links(struct rig *rig, const struct dctest_result *raw)
 		total->rx_overruns += part->rx_overruns;
 		total->rx_pause_frames += part->rx_pause_frames;
 		total->tx_pause_frames += part->tx_pause_frames;
+		for (size_t k = 0; k < ARRAY_SIZE(part->rx_pfc_frames); k++) {
+			total->rx_pause_frames += part->rx_pfc_frames[k];
+			total->tx_pause_frames += part->tx_pfc_frames[k];
+		}
 		total->link_flaps += part->link_flaps;
 		report_link(&rig->ports[i]);
 	}
@@ -115,12 +119,13 @@ static const char *port_name(const struct rig *rig, const struct port_options *o
 }
 
 static int open_ports(struct rig *rig, const struct port_options *options,
-		      enum dctest_port_role role)
+		      const struct rig_config *wanted)
 {
 	struct dctest_port_config config = {
 		.engine = engine_names[options->engine],
 		.netns_fd = rig->builtin.port_count ? rig->builtin.tester_netns_fd : 0,
-		.role = role,
+		.role = wanted->role,
+		.only_ethertype = wanted->only_ethertype,
 		.force = options->force,
 	};
 	int err = 0;
@@ -191,7 +196,7 @@ int rig_open(struct rig *rig, const struct invocation *call, const struct rig_co
 	}
 
 	rig->tester = must_alloc(dctest_create());
-	err = open_ports(rig, options, config->role);
+	err = open_ports(rig, options, config);
 	if (err)
 		goto close;
 	err = describe_ports(rig, options);

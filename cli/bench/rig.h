@@ -34,6 +34,7 @@ struct rig_config {
 	bool builtin_cable;	    /* in place of the built-in switch */
 	unsigned int mtu;
 	enum dctest_port_role role;
+	uint16_t only_ethertype; /* as in struct dctest_port_config */
 };
 
 struct rig {

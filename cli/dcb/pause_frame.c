@@ -11,9 +11,8 @@
 #define FIRST_AT     16 /* PAUSE's time, or PFC's enable bits */
 #define TIMES_AT     18
 
-#define ETHERTYPE_MAC_CONTROL 0x8808
-#define OPCODE_PAUSE	      0x0001
-#define OPCODE_PFC	      0x0101
+#define OPCODE_PAUSE 0x0001
+#define OPCODE_PFC   0x0101
 
 static void put16(uint8_t *bytes, uint16_t value)
 {

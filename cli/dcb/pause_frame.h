@@ -5,6 +5,8 @@
 
 #include <dctest/dctest.h>
 
+#define ETHERTYPE_MAC_CONTROL 0x8808
+
 #define PRIORITY_COUNT	   8
 #define PAUSE_QUANTA_MAX   65535
 #define PAUSE_FRAME_LENGTH 60
@@ -30,6 +32,15 @@ bool pause_frame_parse(const struct dctest_frame *frame, struct pause *pause);
 struct dctest_stream pause_frame_stream(const struct pause_frame *frame, unsigned int port);
 
 double pause_quanta_ns(double quanta, uint64_t speed_bps);
+
+/* With fewer, the frames that renew a pause would fill most of the line. */
+#define PAUSE_QUANTA_HOLD_MIN 8
+
+/* How often a pause is renewed, so that a sender may be late by most of it. */
+static inline double pause_refresh_ns(double quanta, uint64_t speed_bps)
+{
+	return pause_quanta_ns(quanta, speed_bps) / 4;
+}
 
 /* The fewest quanta that last @time_ns, which may be more than a frame can carry. */
 uint64_t pause_quanta_for(uint64_t time_ns, uint64_t speed_bps);

@@ -274,6 +274,16 @@ static __always_inline void dp_lane_refuse(struct dp_lane *lane, __u32 index)
 	lane->stream_counts[lane->pending[index].stream].refused++;
 }
 
+static __always_inline void dp_gap_count(struct dct_schedule_counts *counts,
+					 const struct dct_schedule *spec, __u64 gap_ns)
+{
+	counts->longest_gap_ns = dp_max(counts->longest_gap_ns, gap_ns);
+	if (dp_unlikely(spec->lapse_ns) && gap_ns > spec->lapse_ns) {
+		counts->lapses++;
+		counts->lapsed_ns += gap_ns - spec->lapse_ns;
+	}
+}
+
 /* Counts the frames of one schedule that follow one another, and returns the one after them. */
 static __always_inline const struct dp_pending *dp_lane_count(struct dp_lane *lane,
 							      const struct dp_pending *pending,
@@ -292,7 +302,7 @@ static __always_inline const struct dp_pending *dp_lane_count(struct dp_lane *la
 	} while (++pending < end && pending->schedule == schedule);
 
 	if (counts->sent)
-		counts->longest_gap_ns = dp_max(counts->longest_gap_ns, now_ns - counts->last_ns);
+		dp_gap_count(counts, lane->schedules[schedule].spec, now_ns - counts->last_ns);
 	else
 		counts->first_ns = now_ns;
 	counts->last_ns = now_ns;

@@ -50,7 +50,11 @@ struct dctest_link_counters {
 	uint64_t fcs_errors;
 	uint64_t rx_pause_frames;
 	uint64_t tx_pause_frames;
+	uint64_t rx_pfc_frames[8]; /* by priority */
+	uint64_t tx_pfc_frames[8];
 	uint64_t link_flaps;
+	bool counts_pause; /* it does keep those of PAUSE frames, */
+	bool counts_pfc; /* or of PFC frames */
 };
 
 enum dctest_port_role {
@@ -64,6 +68,8 @@ struct dctest_port_config {
 	const char *engine; /* "kmod", "xdp" or "packet"; NULL or "auto" for the first that works */
 	int netns_fd; /* if above 0, the namespace of IFACE */
 	enum dctest_port_role role;
+	/* If not 0, a listener gets frames of this type only, and shares the port with any user. */
+	uint16_t only_ethertype;
 	bool force; /* send although the port carries the host's own traffic */
 };
 

@@ -87,6 +87,8 @@ struct dctest_schedule_result {
 	uint64_t last_ns;
 	uint64_t end_ns; /* when the next frame would have been due, or the schedule was stopped */
 	uint64_t longest_gap_ns; /* between two frames */
+	uint64_t lapses; /* gaps longer than the schedule's lapse_ns */
+	uint64_t lapsed_ns; /* by how much, in all */
 	uint64_t stalls; /* times it fell so far behind that it gave up the lost time */
 	uint64_t stalled_ns; /* the time given up */
 	uint64_t pause_frames; /* that it obeyed */

@@ -202,6 +202,7 @@ struct dct_schedule {
 	__u64 burst; /* after every so many frames; 0 for none */
 	__u64 burst_gap; /* this is added too */
 	__u64 credit_ns; /* lateness up to this is made up; more is a stall */
+	__u64 lapse_ns; /* a longer time between two frames is a lapse; 0 for none */
 	__u64 delay_ns;
 	__u64 duration_ns; /* 0 is no limit, but one of */
 	__u64 count; /* the two is needed */
@@ -333,6 +334,8 @@ struct dct_schedule_counts {
 	__u64 last_ns;
 	__u64 end_ns; /* when the next frame would have been due; 0 while the lane runs */
 	__u64 longest_gap_ns;
+	__u64 lapses;
+	__u64 lapsed_ns; /* by which they were too long */
 	__u64 stalls;
 	__u64 stalled_ns;
 	__u64 pause_frames; /* obeyed by the lane; like the next, set when it ends */

@@ -77,7 +77,8 @@ static void add_schedule(struct compiled *compiled, uint32_t origin, unsigned in
 		.byte_gap = to_gap(byte_ns * lanes),
 		.burst = spec->burst,
 		.burst_gap = to_gap(spec->burst_gap_ns),
-		.credit_ns = credit_ns(mean_ns * lanes),
+		.lapse_ns = spec->lapse_ns,
+		.credit_ns = spec->credit_ns ?: credit_ns(mean_ns * lanes),
 		/* Lanes take turns, so that together they send evenly. */
 		.delay_ns = spec->delay_ns + (uint64_t)(mean_ns * lane),
 		.duration_ns = spec->duration_ns ? spec->duration_ns - (uint64_t)(mean_ns * lane) : 0,
@@ -182,7 +183,7 @@ static uint64_t schedule_lanes_max(const struct dctest_trial *trial,
 	double gap_ns = dct_mean_gap_ns(trial, schedule);
 	uint64_t frames = schedule->count ?: DP_NEVER;
 
-	if (schedule->gaps_ns || schedule->burst || gap_ns > 1e6)
+	if (schedule->gaps_ns || schedule->burst || schedule->lapse_ns || gap_ns > 1e6)
 		return 1;
 	if (schedule->duration_ns && gap_ns)
 		frames = dp_min(frames, (uint64_t)fmin((double)schedule->duration_ns / gap_ns, 1e9));

@@ -12,18 +12,26 @@
 /* About 50,000 short frames; at a slow rate, 128 of the kernel's ticks. */
 #define BLOCK_SIZE  (64 * 1024)
 #define BLOCK_COUNT 128
-#define RING_SIZE   ((size_t)BLOCK_SIZE * BLOCK_COUNT)
+
+/* Many ports share the frames that one reader can take, and clearing their rings takes long. */
+#define LARGE_RINGS	  8
+#define SMALL_BLOCK_COUNT 32
+
+static size_t ring_size(const struct ring *ring)
+{
+	return (size_t)BLOCK_SIZE * ring->block_count;
+}
 
 static int set_option(int fd, int option, int value)
 {
 	return setsockopt(fd, SOL_PACKET, option, &value, sizeof(value));
 }
 
-int dct_tap_bind(int fd, int ifindex)
+static int bind_to(int fd, int ifindex, uint16_t ethertype)
 {
 	struct sockaddr_ll address = {
 		.sll_family = AF_PACKET,
-		.sll_protocol = htons(ETH_P_ALL),
+		.sll_protocol = htons(ethertype),
 		.sll_ifindex = ifindex,
 	};
 
@@ -33,13 +41,18 @@ int dct_tap_bind(int fd, int ifindex)
 	return 0;
 }
 
-static int ring_configure(struct ring *ring, int ifindex)
+int dct_tap_bind(int fd, int ifindex)
+{
+	return bind_to(fd, ifindex, ETH_P_ALL);
+}
+
+static int ring_configure(struct ring *ring, const struct port *port)
 {
 	const struct tpacket_req3 layout = {
 		.tp_block_size = BLOCK_SIZE,
-		.tp_block_nr = BLOCK_COUNT,
+		.tp_block_nr = ring->block_count,
 		.tp_frame_size = BLOCK_SIZE,
-		.tp_frame_nr = BLOCK_COUNT,
+		.tp_frame_nr = ring->block_count,
 		.tp_retire_blk_tov = 2,
 	};
 	void *memory;
@@ -48,11 +61,11 @@ static int ring_configure(struct ring *ring, int ifindex)
 	    set_option(ring->fd, PACKET_RESERVE, RING_TAG_SIZE) ||
 	    setsockopt(ring->fd, SOL_PACKET, PACKET_RX_RING, &layout, sizeof(layout)))
 		return -errno;
-	memory = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+	memory = mmap(NULL, ring_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
 	if (memory == MAP_FAILED)
 		return -errno;
 	ring->memory = memory;
-	return dct_tap_bind(ring->fd, ifindex);
+	return bind_to(ring->fd, port->info.ifindex, port->only_ethertype ?: ETH_P_ALL);
 }
 
 int dct_ring_open(struct ring *ring, const struct port *port)
@@ -63,7 +76,8 @@ int dct_ring_open(struct ring *ring, const struct port *port)
 						      0) };
 	if (ring->fd < 0)
 		return ring->fd;
-	err = ring_configure(ring, port->info.ifindex);
+	ring->block_count = port->number < LARGE_RINGS ? BLOCK_COUNT : SMALL_BLOCK_COUNT;
+	err = ring_configure(ring, port);
 	if (err)
 		dct_ring_close(ring);
 	return err;
@@ -72,7 +86,7 @@ int dct_ring_open(struct ring *ring, const struct port *port)
 void dct_ring_close(struct ring *ring)
 {
 	if (ring->memory)
-		munmap(ring->memory, RING_SIZE);
+		munmap(ring->memory, ring_size(ring));
 	if (ring->fd >= 0)
 		close(ring->fd);
 	*ring = (struct ring){ .fd = -1 };
@@ -103,7 +117,7 @@ bool dct_ring_read(struct ring *ring, void (*handler)(struct ring_frame *frame, 
 		handler(&frame, context);
 	}
 	ring->taken += block->num_pkts;
-	ring->next_block = (ring->next_block + 1) % BLOCK_COUNT;
+	ring->next_block = (ring->next_block + 1) % ring->block_count;
 	__atomic_store_n(&block->block_status, TP_STATUS_KERNEL, __ATOMIC_RELEASE);
 	return true;
 }

@@ -10,6 +10,7 @@
 struct ring {
 	int fd; /* readable when there are frames */
 	uint8_t *memory;
+	unsigned int block_count;
 	unsigned int next_block;
 	uint64_t taken;	 /* frames passed on */
 	uint64_t queued; /* these two as of the last dct_ring_count() */

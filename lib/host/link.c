@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/if.h>
 
-#include <linux/ethtool_netlink.h>
-#include <linux/genetlink.h>
+#include <linux/ethtool.h>
 #include <linux/net_namespace.h>
 #include <linux/net_tstamp.h>
 #include <linux/sockios.h>
@@ -108,60 +107,6 @@ void dct_link_describe(struct netns *netns, struct rtnl_link *link, struct dctes
 		memcpy(info->mac, nl_addr_get_binary_addr(address), sizeof(info->mac));
 	describe_driver(netns, info);
 	describe_clock(netns, info);
-}
-
-static uint64_t pause_counter(const struct nlattr *counters, uint16_t type)
-{
-	const struct nlattr *counter = dct_netlink_find_nested(counters, type);
-
-	return counter ? mnl_attr_get_u64(counter) : 0;
-}
-
-static void read_pause_counters(const struct nlmsghdr *message, void *context)
-{
-	const struct nlattr *nest = dct_netlink_find(message, GENL_HDRLEN, ETHTOOL_A_PAUSE_STATS);
-	struct dctest_link_counters *counters = context;
-
-	counters->rx_pause_frames = pause_counter(nest, ETHTOOL_A_PAUSE_STAT_RX_FRAMES);
-	counters->tx_pause_frames = pause_counter(nest, ETHTOOL_A_PAUSE_STAT_TX_FRAMES);
-}
-
-static void get_pause_counters(struct netns *netns, int ifindex,
-			       struct dctest_link_counters *counters)
-{
-	struct nlmsghdr *request;
-	struct nlattr *header;
-
-	if (netns->ethtool_family < 0)
-		return;
-	request = dct_genl_begin(netns->generic, netns->ethtool_family, ETHTOOL_MSG_PAUSE_GET);
-	header = mnl_attr_nest_start(request, ETHTOOL_A_PAUSE_HEADER);
-	mnl_attr_put_u32(request, ETHTOOL_A_HEADER_DEV_INDEX, ifindex);
-	mnl_attr_put_u32(request, ETHTOOL_A_HEADER_FLAGS, ETHTOOL_FLAG_STATS);
-	mnl_attr_nest_end(request, header);
-	dct_netlink_talk(netns->generic, read_pause_counters, counters);
-}
-
-int dct_link_counters(struct netns *netns, int ifindex, struct dctest_link_counters *counters)
-{
-	struct rtnl_link *link;
-	uint32_t changes = 0;
-
-	if (rtnl_link_get_kernel(netns->route, ifindex, NULL, &link))
-		return -ENETDOWN;
-	rtnl_link_get_carrier_changes(link, &changes);
-
-	/* Some drivers count one drop both as missed and as a FIFO error. */
-	*counters = (struct dctest_link_counters){
-		.rx_overruns = rtnl_link_get_stat(link, RTNL_LINK_RX_MISSED_ERR) ?:
-				       rtnl_link_get_stat(link, RTNL_LINK_RX_FIFO_ERR),
-		.rx_dropped = rtnl_link_get_stat(link, RTNL_LINK_RX_DROPPED),
-		.fcs_errors = rtnl_link_get_stat(link, RTNL_LINK_RX_CRC_ERR),
-		.link_flaps = (changes + !rtnl_link_get_carrier(link)) / 2,
-	};
-	rtnl_link_put(link);
-	get_pause_counters(netns, ifindex, counters);
-	return 0;
 }
 
 static void read_netns_id(const struct nlmsghdr *message, void *id)

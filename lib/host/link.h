@@ -10,7 +10,8 @@ struct rtnl_link;
 /* All but the name and the engine. @link is one of netns->links. */
 void dct_link_describe(struct netns *netns, struct rtnl_link *link, struct dctest_port_info *info);
 
-int dct_link_counters(struct netns *netns, int ifindex, struct dctest_link_counters *counters);
+int dct_link_counters(struct netns *netns, const struct dctest_port_info *info,
+		      struct dctest_link_counters *counters);
 
 /* True if the two devices are the ends of one veth pair. */
 bool dct_links_paired(struct netns *netns, int ifindex, struct netns *other_netns,

@@ -329,7 +329,7 @@ static int local_take(struct port *port, const struct dctest_port_config *config
 	if (err || config->role == DCTEST_PORT_SEND)
 		return err;
 
-	err = claim(port, local);
+	err = port->only_ethertype ? 0 : claim(port, local);
 	if (err)
 		return err;
 	if (set_promiscuous(port, PACKET_ADD_MEMBERSHIP))
@@ -356,7 +356,7 @@ static int local_open(struct port *port, const struct dctest_port_config *config
 
 static int local_link_counters(struct port *port, struct dctest_link_counters *counters)
 {
-	int err = dct_link_counters(dct_port_netns(port), port->info.ifindex, counters);
+	int err = dct_link_counters(dct_port_netns(port), &port->info, counters);
 
 	return err ? dct_fail(port->tester, err, "%s was removed", port->info.name) : 0;
 }

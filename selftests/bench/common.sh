@@ -59,6 +59,23 @@ checked_rate()
 	jq '.results[0] | .rx_frames / .duration_s' result.json
 }
 
+# arrivals LINK COUNT COMMAND...: when, by tcpdump, the first frames of the command reach the link.
+arrivals()
+{
+	local tcpdump
+
+	tcpdump -Z root -i "$1" -B 65536 -s 16 -c "$2" --nano -w frames.pcap 2>tcpdump.log &
+	tcpdump=$!
+	wait_for grep -q listening tcpdump.log
+	# Its ring holds them all, and it would take a CPU from the sender.
+	kill -STOP $tcpdump
+	"${@:3}" >/dev/null 2>stderr || fail "$(<stderr)"
+	kill -CONT $tcpdump
+	wait $tcpdump
+	rm tcpdump.log
+	tcpdump -r frames.pcap --nano -ttttt -q 2>/dev/null | awk '/^ *00:/ { sub(/.*:/, "", $1); print $1 }'
+}
+
 run_benches()
 {
 	local function

@@ -111,20 +111,6 @@ bench_million_flows()
 	row '  memory a flow, kernel and process' "$most B" '' '' '256 B' "$(verdict "$most <= 256")"
 }
 
-# arrivals COUNT COMMAND...: the times, by tcpdump, of the frames that the command sends to b.
-arrivals()
-{
-	tcpdump -Z root -i b -B 65536 -s 16 -c "$1" --nano -w frames.pcap 2>tcpdump.log &
-	wait_for grep -q listening tcpdump.log
-	# Its ring holds them all, and it would take the only CPU from the sender.
-	kill -STOP $!
-	"${@:2}" >/dev/null
-	kill -CONT $!
-	wait $!
-	rm tcpdump.log
-	tcpdump -r frames.pcap --nano -ttttt -q 2>/dev/null | awk '{ sub(/.*:/, "", $1); print $1 }'
-}
-
 send_only()
 {
 	"$DCTEST" send --engine kmod --ports a --no-check --json "$@" >result.json 2>stderr
@@ -146,7 +132,7 @@ bench_rate_error()
 
 	make_cable a b
 	for rate in 10 1000 100000; do
-		span=$(arrivals $((rate + 1)) send_only --rate "${rate}pps" --count $((rate + 1)) |
+		span=$(arrivals b $((rate + 1)) send_only --rate "${rate}pps" --count $((rate + 1)) |
 			tail -n 1)
 		span=$(jq "$span - .results[0].stalled_ns / 1e9" result.json)
 		report_rate_error "$rate" "$(calc %f "$rate / $span")"
@@ -162,7 +148,7 @@ bench_rate_error()
 # The standard deviation of the gaps, without the longest 0.1%, which are stalls of the host.
 gap_spread()
 {
-	arrivals 20001 "$@" | awk 'NR > 1 { print ($1 - last) * 1e9 } { last = $1 }' | sort -g |
+	arrivals b 20001 "$@" | awk 'NR > 1 { print ($1 - last) * 1e9 } { last = $1 }' | sort -g |
 		awk 'NR <= 19980 { squares += ($1 - 10000) ^ 2 } END { printf "%d", sqrt(squares / 19980) }'
 }
 
