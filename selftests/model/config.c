@@ -31,6 +31,29 @@ static const struct option_spec specs[] = {
 	SETTING("limit", option_u64, limit_fps, .min = 1),
 	SETTING("skew", option_uint, skew_ppm, .max = 100000),
 
+	SETTING("trust", option_choice, dcb.trust, .choices = STRINGS("priority", "dscp")),
+	SETTING("pfc", option_uint, dcb.pfc, .flags = OPTION_COMMAS, .max = 7),
+	SETTING("pause", option_flag, dcb.link_pause),
+	TIME("pause-response", dcb.response_ns, .initial = "300ns"),
+	SETTING("xoff", option_u64, dcb.xoff_bytes, .initial = "64k"),
+	SETTING("xon", option_u64, dcb.xon_bytes, .initial = "32k"),
+	SETTING("headroom", option_u64, dcb.headroom_bytes, .initial = "64k"),
+	TIME("watchdog", dcb.detection_ns),
+	TIME("watchdog-restore", dcb.restoration_ns, .initial = "200ms"),
+	SETTING("watchdog-action", option_choice, dcb.watchdog_action,
+		.choices = STRINGS("drop", "forward")),
+	SETTING("ets", option_uint, dcb.weights, .flags = OPTION_COMMAS, .max = 100),
+	SETTING("strict", option_uint, dcb.strict, .flags = OPTION_COMMAS, .max = 7),
+	SETTING("ecn-min", option_u64, dcb.ecn_min_bytes, .min = 1),
+	SETTING("ecn-max", option_u64, dcb.ecn_max_bytes),
+	SETTING("nic-pause", option_choice, dcb.nic,
+		.choices = STRINGS("passes", "obeys", "discards")),
+	SETTING("pause-ignores", option_uint, dcb.ignored, .flags = OPTION_COMMAS, .max = 7),
+	SETTING("pause-all", option_flag, dcb.pauses_all),
+	TIME("pause-late", dcb.late_ns),
+	SETTING("pause-mute", option_flag, dcb.mute),
+	SETTING("ets-rigid", option_flag, dcb.rigid),
+
 	SETTING("table", option_uint, table_size, .initial = "16384", .max = 1 << 24),
 	SETTING("learning-rate", option_u64, learning_fps, .min = 1),
 	TIME("ageing", ageing_ns, .initial = "300s", .min = 1),
@@ -79,6 +102,10 @@ static int check(const struct model_config *config)
 		return fail(EXIT_USAGE, "there are more speeds than ports");
 	if (config->dead_path.count && config->dead_path.count != 2)
 		return fail(EXIT_USAGE, "a dead path is two ports, as in dead=1,2");
+	if (config->dcb.link_pause && config->dcb.pfc.count)
+		return fail(EXIT_USAGE, "a link uses pause or pfc, not both");
+	if (config->dcb.xon_bytes >= config->dcb.xoff_bytes)
+		return fail(EXIT_USAGE, "xon must be below xoff");
 	if (!config->outage_ns != !config->outage_file)
 		return fail(EXIT_USAGE, "outage and outage-file belong together; give both");
 	return 0;

@@ -10,6 +10,44 @@ enum switching {
 	CUT_THROUGH,
 };
 
+struct priority_list {
+	unsigned int *items;
+	size_t count;
+};
+
+static inline bool priority_listed(const struct priority_list *list, unsigned int priority)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i] == priority)
+			return true;
+	}
+	return false;
+}
+
+struct dcb_config {
+	enum { TRUST_PRIORITY, TRUST_DSCP } trust;
+	struct priority_list pfc;
+	bool link_pause;
+	uint64_t response_ns;
+	uint64_t xoff_bytes;
+	uint64_t xon_bytes;
+	uint64_t headroom_bytes;
+	uint64_t detection_ns;
+	uint64_t restoration_ns;
+	enum { WATCHDOG_DROP, WATCHDOG_FORWARD } watchdog_action;
+	OPTION_LIST(unsigned int) weights;
+	struct priority_list strict;
+	uint64_t ecn_min_bytes;
+	uint64_t ecn_max_bytes;
+	enum { NIC_PASSES, NIC_OBEYS, NIC_DISCARDS } nic;
+
+	struct priority_list ignored;
+	bool pauses_all;
+	uint64_t late_ns;
+	bool mute;
+	bool rigid;
+};
+
 struct model_config {
 	OPTION_LIST(uint64_t) speeds_bps;
 	unsigned int ports;
@@ -20,6 +58,7 @@ struct model_config {
 	enum switching switching;
 	uint64_t limit_fps;
 	unsigned int skew_ppm;
+	struct dcb_config dcb;
 
 	unsigned int table_size;
 	uint64_t learning_fps;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A port's output queue. The frame on the wire takes no room in it. */
+/* A port's output queues, one for each priority. The frame on the wire takes no room in them. */
 #include "model/switch.h"
 
 /* Cutting through to a faster port must not run out of bits that have yet to arrive. */
@@ -20,29 +20,87 @@ static void transmit(struct switch_port *port, struct frame *frame)
 		wire_send(&port->egress.wire, frame);
 }
 
+struct frame *egress_dequeue(struct queue *queue)
+{
+	struct frame *frame = fifo_pop(&queue->fifo);
+
+	if (!queue->fifo.head)
+		queue->port->egress.waiting &= ~BIT(queue->priority);
+	if (queue->lossless)
+		backpressure_release(queue, frame);
+	return frame;
+}
+
+void egress_wake(struct switch_port *port)
+{
+	struct egress *egress = &port->egress;
+
+	timer_set(&egress->timer, egress->waiting ? egress->wire.server.free_ps : NEVER);
+}
+
 static void transmit_next(struct timer *timer)
 {
 	struct switch_port *port = container_of(timer, struct switch_port, egress.timer);
-	struct egress *egress = &port->egress;
+	uint64_t next_ps;
+	struct queue *queue = ets_choose(port, &next_ps);
 
-	transmit(port, fifo_pop(&egress->queue));
-	timer_set(timer, egress->queue.head ? egress->wire.server.free_ps : NEVER);
+	if (!queue) {
+		timer_set(timer, next_ps);
+		return;
+	}
+	transmit(port, egress_dequeue(queue));
+	egress_wake(port);
+}
+
+static bool admit(struct queue *queue, struct frame *frame)
+{
+	struct model_switch *sw = queue->port->sw;
+
+	ecn_mark(queue, frame);
+	if (!queue->lossless)
+		return switch_buffer(sw, &queue->fifo, frame);
+	if (!backpressure_admit(queue, frame)) {
+		frame_put(sw->pool, frame);
+		return false;
+	}
+	fifo_push(&queue->fifo, frame);
+	return true;
 }
 
 void egress_enqueue(struct switch_port *port, struct frame *frame)
 {
+	const struct model_config *config = port->sw->config;
 	struct egress *egress = &port->egress;
+	struct queue *queue = &egress->queues[classify(config, frame)];
 	uint64_t now_ps = port->sw->events->now_ps;
 
-	if (!egress->queue.head && egress->wire.server.free_ps <= now_ps) {
+	if (queue->stormed && config->dcb.watchdog_action == WATCHDOG_DROP) {
+		frame_put(port->sw->pool, frame);
+	} else if (!egress->waiting && egress->wire.server.free_ps <= now_ps &&
+		   queue->paused_until_ps <= now_ps && !config->dcb.rigid) {
 		server_take(&egress->wire.server, now_ps + underrun_ps(port, frame), 0);
 		transmit(port, frame);
-	} else if (switch_buffer(port->sw, &egress->queue, frame) && egress->queue.frames == 1) {
-		timer_set(&egress->timer, egress->wire.server.free_ps);
+	} else if (admit(queue, frame) && queue->fifo.frames == 1) {
+		egress->waiting |= BIT(queue->priority);
+		egress_wake(port);
 	}
 }
 
 void egress_init(struct switch_port *port)
 {
+	const struct dcb_config *config = &port->sw->config->dcb;
+
 	timer_init(&port->egress.timer, port->sw->events, transmit_next);
+	pause_init(port);
+	for (unsigned int i = 0; i < PRIORITIES; i++) {
+		struct queue *queue = &port->egress.queues[i];
+
+		queue->port = port;
+		queue->priority = i;
+		queue->lossless = config->link_pause || priority_listed(&config->pfc, i);
+		if (queue->lossless) {
+			backpressure_init(queue);
+			watchdog_init(queue);
+		}
+	}
 }

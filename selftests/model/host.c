@@ -141,7 +141,7 @@ static int host_check(struct port *port)
 
 static int host_link_counters(struct port *port, struct dctest_link_counters *counters)
 {
-	*counters = (struct dctest_link_counters){};
+	*counters = ((struct nic *)port->host_data)->counters;
 	return 0;
 }
 

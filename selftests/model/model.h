@@ -14,6 +14,8 @@ struct nic {
 	struct server cpu;
 	struct dp_lane **lanes;
 	uint32_t lane_count; /* 0 unless sending */
+	struct dctest_link_counters counters;
+	uint64_t paused_until_ns[PRIORITIES]; /* of a NIC that obeys by itself */
 };
 
 struct model {

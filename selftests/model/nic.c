@@ -36,12 +36,17 @@ static void send_batch(struct nic *nic, struct dp_lane *lane)
 	dct_runtime_commit(&model->runtime, lane, count, now_ns, nic->cpu.free_ps / PSEC_PER_NSEC);
 }
 
+static uint64_t lane_due_ns(const struct nic *nic, const struct dp_lane *lane)
+{
+	return dp_max(lane->due_ns, nic->paused_until_ns[lane->spec->priority]);
+}
+
 static struct dp_lane *earliest_lane(const struct nic *nic)
 {
 	struct dp_lane *earliest = nic->lanes[0];
 
 	for (uint32_t i = 1; i < nic->lane_count; i++) {
-		if (nic->lanes[i]->due_ns < earliest->due_ns)
+		if (lane_due_ns(nic, nic->lanes[i]) < lane_due_ns(nic, earliest))
 			earliest = nic->lanes[i];
 	}
 	return earliest;
@@ -49,7 +54,7 @@ static struct dp_lane *earliest_lane(const struct nic *nic)
 
 static void plan_next_batch(struct nic *nic)
 {
-	uint64_t due_ns = earliest_lane(nic)->due_ns, at_ps;
+	uint64_t due_ns = lane_due_ns(nic, earliest_lane(nic)), at_ps;
 	const struct model *model = nic->model;
 
 	if (due_ns == DP_NEVER) {
@@ -121,12 +126,50 @@ static bool wanted_by_handler(struct nic *nic, const struct frame *frame)
 	return model->listening && model->inbox.frames < INBOX_FRAMES_MAX;
 }
 
+/* Lanes that wait for a pause to end must look at it again. */
+static void pass_pause(struct nic *nic, const struct frame *frame)
+{
+	uint64_t now_ns = model_now_ns(nic->model);
+
+	dct_runtime_pause(&nic->model->runtime, nic->port->number, frame->bytes, frame->length,
+			  now_ns);
+	for (uint32_t i = 0; i < nic->lane_count; i++) {
+		if (nic->lanes[i]->held)
+			dp_lane_obey(nic->lanes[i], now_ns);
+	}
+}
+
+/* Returns true if @frame is a pause frame that the NIC keeps to itself. */
+static bool consume_pause(struct nic *nic, const struct frame *frame)
+{
+	const struct dcb_config *config = &nic->model->config->dcb;
+	struct pause_request request;
+
+	if (!pause_read(frame, &request))
+		return false;
+	nic->counters.rx_pause_frames += request.whole_link;
+	for (unsigned int i = 0; i < PRIORITIES; i++) {
+		if (!(request.priorities & BIT(i)))
+			continue;
+		nic->counters.rx_pfc_frames[i] += !request.whole_link;
+		if (config->nic == NIC_OBEYS)
+			nic->paused_until_ns[i] =
+				model_now_ns(nic->model) +
+				pause_length_ps(&nic->wire, request.quanta[i]) / PSEC_PER_NSEC;
+	}
+	if (nic->lane_count && config->nic == NIC_PASSES)
+		pass_pause(nic, frame);
+	if (nic->lane_count)
+		plan_next_batch(nic);
+	return config->nic != NIC_PASSES;
+}
+
 static void receive(void *context, struct frame *frame)
 {
 	struct nic *nic = context;
 	struct model *model = nic->model;
 
-	if (!wanted_by_handler(nic, frame)) {
+	if (consume_pause(nic, frame) || !wanted_by_handler(nic, frame)) {
 		frame_put(&model->pool, frame);
 		return;
 	}
@@ -141,6 +184,8 @@ void nic_open(struct model *model, unsigned int number, struct port *port)
 
 	if (!nic->model) {
 		nic->model = model;
+		nic->counters.counts_pause = true;
+		nic->counters.counts_pfc = true;
 		timer_init(&nic->timer, &model->events, wake);
 		switch_plug(&model->sw, number, &nic->wire, receive, nic);
 	}

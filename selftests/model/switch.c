@@ -41,6 +41,8 @@ static void ingress(void *context, struct frame *frame)
 	struct switch_port *port = context;
 
 	frame->ingress = port->number;
+	if (pause_receive(port, frame))
+		return;
 	if (too_long(frame, port->sw->config->mtu))
 		frame_put(port->sw->pool, frame);
 	else

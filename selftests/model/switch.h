@@ -11,13 +11,17 @@
 #define MODEL_SWITCH_H
 
 #include "model/config.h"
+#include "model/dcb.h"
 #include "model/frame.h"
 #include "model/table.h"
 
 struct egress {
 	struct timer timer;
-	struct fifo queue;
 	struct wire wire;
+	uint8_t waiting; /* bit n: queue n has frames */
+	struct queue queues[PRIORITIES];
+	struct delay_line pauses; /* received, and yet to take effect */
+	double service;		  /* of the queue that sent last, before it did */
 };
 
 struct switch_port {
@@ -70,6 +74,9 @@ void forward_frame(struct model_switch *sw, struct frame *frame);
 /* egress.c */
 void egress_init(struct switch_port *port);
 void egress_enqueue(struct switch_port *port, struct frame *frame);
+struct frame *egress_dequeue(struct queue *queue);
+/* For when a queue may have become able to send. */
+void egress_wake(struct switch_port *port);
 
 /* faults.c */
 void faults_init(struct model_switch *sw);
