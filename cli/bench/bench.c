@@ -3,6 +3,7 @@
 
 #include "bench/bench.h"
 #include "bench/broadcast.h"
+#include "bench/source.h"
 #include "options/common.h"
 #include "util/error.h"
 
@@ -125,17 +126,24 @@ double bench_builtin_fps(const struct bench *bench, const struct frame_size *siz
 	return mesh_line_fps(&bench->mesh, port_fps);
 }
 
-static int check_rate(const struct bench *bench, unsigned int index)
+int bench_check_percent(const struct bench *bench, unsigned int index, struct rate rate)
 {
 	const struct rig_port *port = &bench->rig.ports[index];
 
-	if (bench->options->rate.kind == RATE_PERCENT && !port->speed_bps)
+	if (rate.kind == RATE_PERCENT && !port->speed_bps)
 		return fail(
 			EXIT_USAGE,
 			"the speed of %s is unknown, so a percentage means nothing; give --speed, or a rate such as 1Mpps",
 			port->info.name);
+	return 0;
+}
+
+static int check_rate(const struct bench *bench, unsigned int index)
+{
+	const struct rig_port *port = &bench->rig.ports[index];
+
 	if (port->info.is_virtual || !port->speed_bps)
-		return 0;
+		return bench_check_percent(bench, index, bench->options->rate);
 
 	for (size_t i = 0; i < bench->traffic->sizes.count; i++) {
 		const struct frame_size *size = &bench->traffic->sizes.items[i];
@@ -171,6 +179,8 @@ static int join_ports(struct bench *bench, const struct invocation *call,
 		.first_to = bench->rig.first_to,
 	};
 
+	if (config->needs)
+		return source_fit_ports(config->needs, &bench->rig);
 	if (config->join) {
 		bench->mesh.port_count = mesh.port_count;
 		return config->join(&bench->mesh, &bench->rig);
@@ -223,6 +233,28 @@ static uint64_t choose_duration(const struct bench *bench, const struct invocati
 	return bench->rig.shaped_bps ? BUILTIN_DURATION_NS : bench->options->duration_ns;
 }
 
+static int fit_traffic(struct bench *bench, const struct invocation *call,
+		       const struct source_needs *needs, struct rig_config *rig)
+{
+	struct traffic_options asked = *(const struct traffic_options *)options_get(call->options,
+										    &traffic_group);
+	int err;
+
+	if (needs) {
+		bench->fitted = asked;
+		bench->fitted.sizes.items = NULL;
+		bench->fitted.sizes.count = 0;
+		rig->mtu = needs->mtu;
+		rig->builtin_ports = needs->port_count;
+		rig->port_names = needs->port_names;
+		return 0;
+	}
+	err = traffic_options_fit(&bench->fitted, &asked, options_given(call->options, "size"),
+				  call->result);
+	rig->mtu = largest_mtu(bench->traffic);
+	return err;
+}
+
 int bench_open(struct bench *bench, const struct invocation *call,
 	       const struct bench_config *config)
 {
@@ -233,11 +265,10 @@ int bench_open(struct bench *bench, const struct invocation *call,
 		.traffic = &bench->fitted,
 		.options = options_get(call->options, &trial_group),
 	};
-	err = traffic_options_fit(&bench->fitted, options_get(call->options, &traffic_group),
-				  options_given(call->options, "size"), call->result);
+	err = fit_traffic(bench, call, config->needs, &rig);
 	if (err)
 		return err;
-	rig.mtu = largest_mtu(bench->traffic);
+	rig.dry = config->dry;
 	rig.builtin_cable = config->builtin_cable;
 	err = rig_open(&bench->rig, call, &rig);
 	if (err)
@@ -247,7 +278,7 @@ int bench_open(struct bench *bench, const struct invocation *call,
 	err = stack_check_ports(&bench->traffic->stack, bench->rig.port_count) ?: join_ports(bench, call, config) ?: plan_broadcasts(bench);
 	for (size_t i = 0; !err && i < bench->mesh.sender_count; i++)
 		err = check_rate(bench, bench->mesh.senders[i].port);
-	if (!err)
+	if (!err && !config->dry)
 		err = clock_open(&bench->rig, call);
 	if (err)
 		goto close;

@@ -37,10 +37,16 @@ struct bench {
 	unsigned int trials_run;
 };
 
+struct source_needs;
+
 struct bench_config {
 	unsigned int builtin_ports; /* 0: the usual number */
 	bool builtin_cable;	    /* in place of the built-in switch */
 	bool allow_one_port;	    /* whose frames are then only sent */
+	bool dry;		    /* as in struct rig_config */
+	/* Optional: frames come from a source, so the bench has no sizes and no mesh. */
+	const struct source_needs *needs;
+	const struct traffic_options *traffic; /* optional: in place of the command's */
 	/* Optional: adds paths with mesh_add_path(), in place of --mesh. */
 	int (*join)(struct mesh *mesh, const struct rig *rig);
 };
@@ -66,6 +72,9 @@ double bench_builtin_fps(const struct bench *bench, const struct frame_size *siz
 /* What @rate asks of @port, as the rate of a schedule. */
 void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
 		struct dctest_schedule *schedule);
+
+/* Refuses a percentage of a speed that is unknown. */
+int bench_check_percent(const struct bench *bench, unsigned int port, struct rate rate);
 
 /* Lists how the trials differ from those of RFC 2544 and RFC 2889. */
 void bench_list_departures(const struct bench *bench);

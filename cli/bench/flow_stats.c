@@ -56,17 +56,18 @@ static int write_flow(uint32_t flow, const struct dctest_counters *counters, voi
 	return 0;
 }
 
-int flow_stats_write(FILE *stream, const struct workload *workload, const struct stats *stats)
+int flow_stats_write(FILE *stream, const struct rig *rig, const struct dctest_stream *streams,
+		     const struct stats *stats)
 {
-	const struct rig *rig = &workload->bench->rig;
 	int err = 0;
 
 	if (stats->total.hardware.taken)
 		result_add_departure(rig->result, "Single flows are timed by the software clock");
 	for (size_t i = 0; !err && i < stats->raw->path_count; i++) {
+		struct frame_size size = frame_size_of(&streams[stats->raw->paths[i].stream]);
 		struct path_writer writer = {
 			.csv.stream = stream,
-			.frame_size = frame_size_mean(workload->size),
+			.frame_size = frame_size_mean(&size),
 			.tx_port = rig->ports[stats->raw->paths[i].tx_port].info.name,
 			.rx_port = rig->ports[stats->raw->paths[i].rx_port].info.name,
 		};

@@ -9,7 +9,8 @@
 
 void flow_stats_write_heading(FILE *stream);
 
-/* Only for the trial last finished, of which @stats are the statistics. */
-int flow_stats_write(FILE *stream, const struct workload *workload, const struct stats *stats);
+/* Only for the trial last finished, which had these @streams and @stats. */
+int flow_stats_write(FILE *stream, const struct rig *rig, const struct dctest_stream *streams,
+		     const struct stats *stats);
 
 #endif

@@ -28,12 +28,11 @@ static int keep_frame(const struct dctest_frame *frame, void *context)
 }
 
 /* A test frame without a signature takes the same way through the device, tags and all. */
-static int prepare_port(struct learner *learner, const struct traffic_options *options,
-			struct mesh_path path)
+static int render_frame(struct learner *learner, struct dctest_stream stream,
+			struct learning_port *port)
 {
-	struct learning_port *port = &learner->ports[path.tx_port];
-	uint16_t size = FRAME_SIZE_MIN;
-	struct dctest_stream stream = { .sizes = &size, .size_count = 1 };
+	size_t least = stream.header_length + stream.trailer_length + DCTEST_FCS_SIZE;
+	uint16_t size = least > FRAME_SIZE_MIN ? least : FRAME_SIZE_MIN;
 	struct dctest_schedule schedule = {
 		.streams = &(uint32_t){ 0 },
 		.stream_count = 1,
@@ -46,6 +45,22 @@ static int prepare_port(struct learner *learner, const struct traffic_options *o
 		.schedules = &schedule,
 		.schedule_count = 1,
 	};
+
+	if (size > sizeof(port->frame))
+		return 0;
+	stream.sizes = &size;
+	stream.size_count = 1;
+	stream.flows = 0;
+	stream.rx_port_count = 0;
+	return library_failure(learner->rig->tester,
+			       dctest_trial_render(learner->rig->tester, &trial, keep_frame, port));
+}
+
+static int prepare_port(struct learner *learner, const struct traffic_options *options,
+			struct mesh_path path)
+{
+	struct learning_port *port = &learner->ports[path.tx_port];
+	struct dctest_stream stream = {};
 	struct header header;
 	int err;
 
@@ -55,11 +70,19 @@ static int prepare_port(struct learner *learner, const struct traffic_options *o
 	port->macs = address_macs(options->seed, path.tx_port);
 	traffic_build_header(&header, options, &path, 1);
 	header_attach(&header, &stream);
-	if (size < header_least_size(&header))
-		size = header_least_size(&header);
-	err = dctest_trial_render(learner->rig->tester, &trial, keep_frame, port);
+	err = render_frame(learner, stream, port);
 	header_release(&header);
-	return library_failure(learner->rig->tester, err);
+	return err;
+}
+
+static void learner_init(struct learner *learner, struct rig *rig, uint32_t macs, unsigned int fps)
+{
+	*learner = (struct learner){
+		.rig = rig,
+		.ports = xcalloc(rig->port_count, sizeof(*learner->ports)),
+		.macs = macs,
+		.gap_ns = NSEC_PER_SEC / fps,
+	};
 }
 
 int learner_create(struct learner *learner, struct rig *rig, const struct mesh *mesh,
@@ -67,13 +90,7 @@ int learner_create(struct learner *learner, struct rig *rig, const struct mesh *
 {
 	int err = 0;
 
-	*learner = (struct learner){
-		.rig = rig,
-		.ports = xcalloc(rig->port_count, sizeof(*learner->ports)),
-		.macs = options->macs,
-		.gap_ns = NSEC_PER_SEC / fps,
-	};
-
+	learner_init(learner, rig, options->macs, fps);
 	for (size_t i = 0; !err && i < mesh->path_count; i++) {
 		struct mesh_path path = mesh->paths[i], back = { path.rx_port, path.tx_port };
 
@@ -85,6 +102,31 @@ int learner_create(struct learner *learner, struct rig *rig, const struct mesh *
 	if (err)
 		learner_destroy(learner);
 	return err;
+}
+
+int learner_create_for_stream(struct learner *learner, struct rig *rig,
+			      const struct dctest_stream *stream, unsigned int fps)
+{
+	struct learning_port *port;
+	const uint8_t *mac;
+	int err;
+
+	learner_init(learner, rig, 1, fps);
+	port = &learner->ports[stream->rx_ports[0]];
+	err = render_frame(learner, *stream, port);
+	if (err) {
+		learner_destroy(learner);
+		return err;
+	}
+
+	/* The frame goes back where it came from. A group address is never a source. */
+	mac = port->frame;
+	port->macs.prefix = mac[0] << 16 | mac[1] << 8 | mac[2];
+	port->macs.base = mac[3] << 16 | mac[4] << 8 | mac[5];
+	if (mac[0] & 1)
+		port->length = 0;
+	memcpy(port->frame, port->frame + ETH_ALEN, ETH_ALEN);
+	return 0;
 }
 
 void learner_destroy(struct learner *learner)

@@ -21,6 +21,9 @@ struct learner {
 
 int learner_create(struct learner *learner, struct rig *rig, const struct mesh *mesh,
 		   const struct traffic_options *options, unsigned int fps);
+/* Teaches only the destination of the first frame of @stream, at its one receiving port. */
+int learner_create_for_stream(struct learner *learner, struct rig *rig,
+			      const struct dctest_stream *stream, unsigned int fps);
 void learner_destroy(struct learner *learner);
 
 /* True when addresses may age out unless they are taught again. */

@@ -179,9 +179,56 @@ static int check_mtu(const struct rig *rig, unsigned int mtu)
 	return 0;
 }
 
+static int imagine_ports(struct rig *rig, const struct port_options *options,
+			 const struct rig_config *config)
+{
+	if (port_options_builtin(options)) {
+		rig->port_count = config->builtin_ports ?: 2;
+		rig->first_to = rig->port_count / 2;
+	}
+	rig->dry = true;
+	rig->tester = must_alloc(dctest_create());
+	rig->ports = xcalloc(rig->port_count, sizeof(*rig->ports));
+
+	for (unsigned int i = 0; i < rig->port_count; i++) {
+		struct rig_port *port = &rig->ports[i];
+		int err = port_options_speed(options, i, rig->port_count, &port->speed_bps);
+
+		if (err) {
+			rig_close(rig);
+			return err;
+		}
+		port->speed_source = port->speed_bps ? SPEED_OPTION : SPEED_UNKNOWN;
+		port->info.is_virtual = true;
+		if (port_options_builtin(options))
+			snprintf(port->info.name, sizeof(port->info.name), "port %u", i + 1);
+		else
+			snprintf(port->info.name, sizeof(port->info.name), "%s",
+				 port_name(rig, options, i));
+	}
+	return 0;
+}
+
+static struct port_options choose_ports(const struct invocation *call,
+					const struct rig_config *config)
+{
+	struct port_options options = *(const struct port_options *)options_get(call->options,
+										&port_group);
+
+	if (config->port_names && !options.ports.count) {
+		options.ports.items = (const char **)config->port_names;
+		options.ports.count = config->builtin_ports;
+	}
+	if (options.stuffing)
+		result_add_departure(call->result,
+				     "The speed allows for stuffing of %.3g%% (RFC 4814)",
+				     100 * stuffing_overhead(options.stuffing));
+	return options;
+}
+
 int rig_open(struct rig *rig, const struct invocation *call, const struct rig_config *config)
 {
-	const struct port_options *options = options_get(call->options, &port_group);
+	const struct port_options chosen = choose_ports(call, config), *options = &chosen;
 	int err;
 
 	*rig = (struct rig){
@@ -189,6 +236,11 @@ int rig_open(struct rig *rig, const struct invocation *call, const struct rig_co
 		.port_count = options->ports.count + options->to.count,
 		.first_to = options->ports.count,
 	};
+	if (rig->port_count > DCTEST_PORTS_MAX)
+		return fail(EXIT_USAGE, "%u ports are too many; name at most %d", rig->port_count,
+			    DCTEST_PORTS_MAX);
+	if (config->dry)
+		return imagine_ports(rig, options, config);
 	if (port_options_builtin(options)) {
 		err = (config->builtin_cable ? create_cable : create_builtin)(rig, config);
 		if (err)

@@ -32,6 +32,9 @@ struct rig_port {
 struct rig_config {
 	unsigned int builtin_ports; /* 0: the usual number */
 	bool builtin_cable;	    /* in place of the built-in switch */
+	const char *const
+		*port_names; /* optional: builtin_ports of them, in place of that switch */
+	bool dry;	     /* open nothing: frames are only rendered */
 	unsigned int mtu;
 	enum dctest_port_role role;
 	uint16_t only_ethertype; /* as in struct dctest_port_config */
@@ -42,6 +45,7 @@ struct rig {
 	struct result *result;
 	struct rig_port *ports;
 	unsigned int port_count;
+	bool dry;	       /* the ports have names and speeds, and are not open */
 	unsigned int first_to; /* the ports from here on are those of --to */
 	enum clock_choice clock;
 

@@ -2,7 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "bench/broadcast.h"
 #include "bench/flow_stats.h"
+#include "bench/flows.h"
+#include "bench/render.h"
 #include "util/atomic_file.h"
 #include "util/error.h"
 #include "util/interrupt.h"
@@ -15,6 +18,7 @@ struct send_options {
 	bool clock_per_frame;
 	bool no_check;
 	const char *flow_stats;
+	const char *write;
 };
 
 #define FIELD(member) OPTION_FIELD(struct send_options, member)
@@ -52,16 +56,27 @@ static const struct option_spec specs[] = {
 	  FIELD(flow_stats),
 	  .placeholder = "FILE",
 	  .help = "Write the counters and latency of every flow as CSV" },
+	{ .name = "write",
+	  .type = &option_string,
+	  FIELD(write),
+	  .placeholder = "FILE",
+	  .help = "Open no port, and write the frames with their times to a pcap file" },
 	{}
 };
 
 static const struct option_group send_group = OPTION_GROUP("Sending", struct send_options, specs);
+
+static const struct source *const sources[] = { &flow_source };
 
 struct sending {
 	struct bench bench;
 	const struct send_options *options;
 	struct load load;
 	struct atomic_file flow_file;
+	struct render render;
+
+	const struct source *source; /* NULL for the traffic options */
+	void *source_state;
 };
 
 /* The user asked for traffic, and gets it: it is what one needs to find out why a path is dead. */
@@ -96,7 +111,8 @@ static int send_size(struct sending *sending, const struct frame_size *size)
 		goto destroy;
 	workload_report(&workload, result_add_row(bench->rig.result), &stats);
 	if (sending->flow_file.stream)
-		err = flow_stats_write(sending->flow_file.stream, &workload, &stats);
+		err = flow_stats_write(sending->flow_file.stream, &bench->rig,
+				       workload.traffic.streams, &stats);
 	stats_release(&stats);
 destroy:
 	workload_destroy(&workload);
@@ -125,6 +141,88 @@ static int send_sizes(struct sending *sending)
 				  (traffic->sizes.count - i) * expected_ns(sending, size));
 		err = send_size(sending, size);
 	}
+	return err;
+}
+
+/* First it is only foreseen, so that a file that would be too large is never begun. */
+static int write_size(struct sending *sending, const struct frame_size *size, bool foresee)
+{
+	struct bench *bench = &sending->bench;
+	struct broadcast broadcast = {};
+	struct dctest_trial trial;
+	struct workload workload;
+	int err;
+
+	workload_create(&workload, bench, size);
+	trial = workload_plan(&workload, &sending->load);
+	broadcast_mix(&broadcast, &trial, broadcast_period(bench->options->broadcast_percent));
+	err = foresee ? render_foresee(&sending->render, &bench->rig, &trial)
+		      : render_trial(&sending->render, &bench->rig, &trial);
+	broadcast_release(&broadcast);
+	workload_destroy(&workload);
+	return err;
+}
+
+static int write_sizes(struct sending *sending, bool foresee)
+{
+	const struct traffic_options *traffic = sending->bench.traffic;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < traffic->sizes.count; i++)
+		err = write_size(sending, &traffic->sizes.items[i], foresee);
+	return err;
+}
+
+static int send_plan(struct sending *sending, const struct source_plan *plan)
+{
+	struct rig *rig = &sending->bench.rig;
+	struct stats stats;
+	int err;
+
+	err = source_run(&sending->bench, plan, &sending->load, &stats);
+	if (err)
+		return err;
+	source_report(rig, plan, &stats);
+	if (sending->flow_file.stream)
+		err = flow_stats_write(sending->flow_file.stream, rig, plan->trial.streams, &stats);
+	stats_release(&stats);
+	return err;
+}
+
+static int use_source(struct sending *sending)
+{
+	struct bench *bench = &sending->bench;
+	struct source_plan plan = {
+		.trial.seed = bench->traffic->seed,
+		.trial.verify = bench->traffic->verify,
+		.trial.clock_per_frame = sending->load.clock_per_frame,
+	};
+	int err;
+
+	err = sending->source->plan(sending->source_state, bench, &sending->load, &plan);
+	if (err)
+		return err;
+	if (sending->options->write)
+		return render_foresee(&sending->render, &bench->rig, &plan.trial)
+			       ?: render_trial(&sending->render, &bench->rig, &plan.trial);
+
+	plan.learn &= !sending->options->no_check;
+	return send_plan(sending, &plan);
+}
+
+static int send_all(struct sending *sending)
+{
+	int err;
+
+	if (sending->source)
+		err = use_source(sending);
+	else if (sending->options->write)
+		err = write_sizes(sending, true) ?: write_sizes(sending, false);
+	else
+		err = send_sizes(sending);
+
+	if (!err && sending->options->write)
+		err = render_commit(&sending->render);
 	if (!err && sending->flow_file.stream)
 		err = atomic_file_commit(&sending->flow_file);
 	return err ?: interrupted() ? -EINTR : 0;
@@ -147,38 +245,82 @@ static int plan_load(struct sending *sending, const struct invocation *call)
 		.keep_interrupted = true,
 	};
 
-	if (!options->burst != !options->burst_gap_ns)
-		return fail(EXIT_USAGE, "--burst and --burst-gap belong together; give both");
-	if (options->poisson && bench->options->rate.kind == RATE_MAX)
-		return fail(EXIT_USAGE, "--poisson needs a mean rate; give --rate");
 	if (options->flow_stats && bench->rig.port_count == 1)
 		return fail(EXIT_USAGE,
 			    "--flow-stats needs a port that receives; name two in --ports");
+	/* A flow may have a rate of its own. */
+	return sending->source == &flow_source ? 0 : load_check(&sending->load);
+}
+
+static int choose_source(struct sending *sending, const struct invocation *call)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (!options_given(call->options, sources[i]->option))
+			continue;
+		if (sending->source)
+			return fail(EXIT_USAGE,
+				    "--%s and --%s both say what to send; give one of them",
+				    sending->source->option, sources[i]->option);
+		sending->source = sources[i];
+	}
+	if (sending->source && options_given(call->options, "broadcast"))
+		return fail(EXIT_USAGE, "--broadcast does not go with --%s; leave it out",
+			    sending->source->option);
 	return 0;
+}
+
+static int open_files(struct sending *sending)
+{
+	const struct send_options *options = sending->options;
+	int err;
+
+	if (options->write && options->flow_stats)
+		return fail(EXIT_USAGE,
+			    "--write sends nothing for --flow-stats to count; give one of them");
+	if (options->write)
+		return render_open(&sending->render, options->write);
+	if (!options->flow_stats)
+		return 0;
+
+	err = atomic_file_open(&sending->flow_file, options->flow_stats);
+	if (!err)
+		flow_stats_write_heading(sending->flow_file.stream);
+	return err;
 }
 
 static int run_send(const struct invocation *call)
 {
 	struct sending sending = { .options = options_get(call->options, &send_group) };
+	struct bench_config config = { .allow_one_port = true, .dry = sending.options->write };
+	struct source_needs needs = {};
 	int err;
 
-	if (sending.options->flow_stats) {
-		err = atomic_file_open(&sending.flow_file, sending.options->flow_stats);
-		if (err)
-			return err;
-		flow_stats_write_heading(sending.flow_file.stream);
+	err = choose_source(&sending, call) ?: open_files(&sending);
+	if (!err && sending.source) {
+		config.needs = &needs;
+		err = sending.source->open(call, &needs, &sending.source_state);
 	}
+	if (err)
+		goto close_files;
 
-	err = bench_open(&sending.bench, call, &(struct bench_config){ .allow_one_port = true });
+	err = bench_open(&sending.bench, call, &config);
 	if (!err) {
-		err = plan_load(&sending, call) ?: send_sizes(&sending);
+		err = plan_load(&sending, call) ?: send_all(&sending);
 		bench_close(&sending.bench);
 	}
+	if (sending.source)
+		sending.source->close(sending.source_state);
+close_files:
+	render_close(&sending.render);
 	atomic_file_discard(&sending.flow_file);
 	return err;
 }
 
-static const struct layout layout = { .rows = trial_columns, .summary = bench_summary_columns };
+static const struct column columns[] = { COLUMN("flow", "Flow", UNIT_TEXT, COLUMN_SHOW_IF_SET),
+					 COLUMN_INCLUDE(trial_columns),
+					 {} };
+
+static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
 
 static const struct command send_command = {
 	.name = "send",
@@ -190,9 +332,11 @@ static const struct command send_command = {
 		"dctest send --ports eth1,eth2 --rate 50% --duration 30s",
 		"dctest send --ports eth1,eth2 --rate 1Mpps --flows 1000000 --flow-stats flows.csv",
 		"dctest send --ports eth1,eth2 --burst 256 --burst-gap 1ms --size 1518",
+		"dctest send --ports eth1,eth2 --flow rate=1%,size=128,dscp=46 --flow rate=90%,size=imix",
+		"dctest send --ipv6 --vlan 10 --count 1000 --write frames.pcap",
 		"dctest send --ports eth1 --count 1000"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group),
+	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group, &flow_list_group),
 	.defaults = STRINGS("size=64", "direction=one", "flows=1"),
 	.layout = &layout,
 	.run = run_send,

@@ -29,6 +29,12 @@ struct source_row {
 	size_t schedule_count;
 };
 
+/* Whose addresses to teach the device. */
+struct source_lesson {
+	const struct mesh *mesh;
+	const struct traffic_options *traffic;
+};
+
 /* All that it points to belongs to the source, and lasts until close(). */
 struct source_plan {
 	/* It arrives with seed, verify and clock_per_frame set from the options. */
@@ -36,8 +42,13 @@ struct source_plan {
 	/* With none, the whole trial is one row. Give each row's streams a class_id of their own. */
 	const struct source_row *rows;
 	size_t row_count;
-	/* Teach the device the signed streams' addresses first, unless --no-check is given. */
+	/*
+	 * Unless --no-check is given, a path that delivers nothing is named, and first the device
+	 * is taught these lessons or, with none, each signed stream's first destination MAC.
+	 */
 	bool learn;
+	const struct source_lesson *lessons;
+	size_t lesson_count;
 };
 
 struct source {
@@ -60,5 +71,21 @@ struct source {
 /* The schedule, without its streams, by which @port sends @load. */
 struct dctest_schedule load_schedule(const struct bench *bench, const struct load *load,
 				     unsigned int port);
+
+/* Refuses a load that contradicts itself. */
+int load_check(const struct load *load);
+
+/* For "send". */
+
+/* Refuses a rig with another number of ports, and gives a dry one the speeds that it lacks. */
+int source_fit_ports(const struct source_needs *needs, struct rig *rig);
+
+/* On success, release @stats with stats_release(). */
+int source_run(struct bench *bench, const struct source_plan *plan, const struct load *load,
+	       struct stats *stats);
+
+/* Adds the plan's rows, which have the keys of trial_columns and "flow". */
+void source_report(const struct rig *rig, const struct source_plan *plan,
+		   const struct stats *stats);
 
 #endif

@@ -92,15 +92,22 @@ static void excuse_port_drops(struct stats *stats, unsigned int port)
 	}
 }
 
+static void count_paths(struct stats *stats)
+{
+	const struct dctest_result *raw = stats->raw;
+
+	for (size_t i = 0; i < raw->path_count; i++)
+		count_path(&stats->paths[i], raw, &raw->paths[i]);
+	for (unsigned int port = 0; port < raw->port_count; port++)
+		excuse_port_drops(stats, port);
+}
+
 static void count_deliveries(struct stats *stats)
 {
 	const struct dctest_result *raw = stats->raw;
 	struct delivery *total = &stats->total;
 
-	for (size_t i = 0; i < raw->path_count; i++)
-		count_path(&stats->paths[i], raw, &raw->paths[i]);
 	for (unsigned int port = 0; port < raw->port_count; port++) {
-		excuse_port_drops(stats, port);
 		stats->misdelivered += raw->ports[port].misdelivered;
 		stats->pause_frames += raw->ports[port].link.rx_pause_frames;
 		for (size_t k = 0; k < ARRAY_SIZE(raw->ports[port].link.rx_pfc_frames); k++)
@@ -171,18 +178,21 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 		stats->fell_short |= !(offered >= intended * (1 - SHORTFALL_MAX));
 }
 
-/* Unsigned streams, such as pause frames, are no part of the load. */
+/* Unsigned streams, such as pause frames, are no part of the load unless they are all of it. */
 static void count_load(struct stats *stats, const struct dctest_trial *trial)
 {
 	bool sends[DCTEST_PORTS_MAX] = {};
 	uint64_t sent = 0, refused = 0;
+	bool any_signed = false;
 
+	for (size_t i = 0; i < trial->stream_count; i++)
+		any_signed |= trial->streams[i].flows > 0;
 	for (size_t i = 0; i < trial->schedule_count; i++) {
-		if (trial->streams[trial->schedules[i].streams[0]].flows)
+		if (!any_signed || trial->streams[trial->schedules[i].streams[0]].flows)
 			count_schedule(stats, trial, i);
 	}
 	for (size_t i = 0; i < trial->stream_count; i++) {
-		if (!trial->streams[i].flows)
+		if (any_signed && !trial->streams[i].flows)
 			continue;
 		sent += stats->raw->streams[i].sent;
 		refused += stats->raw->streams[i].refused;
@@ -300,11 +310,17 @@ int stats_compute(struct stats *stats, const struct rig *rig, const struct dctes
 
 	*stats = (struct stats){ .raw = raw };
 	stats->paths = xcalloc(raw->path_count, sizeof(*stats->paths));
+	count_paths(stats);
+	stats_sum_up(stats, rig, trial);
+	return 0;
+}
+
+void stats_sum_up(struct stats *stats, const struct rig *rig, const struct dctest_trial *trial)
+{
 	count_deliveries(stats);
 	count_load(stats, trial);
 	arrivals_analyse(stats, rig);
 	stats->limited_by = find_limit(stats, rig, trial);
-	return 0;
 }
 
 void stats_release(struct stats *stats)

@@ -65,6 +65,8 @@ struct stats {
 /* Takes over @raw. Fails, having freed it, if the counters are impossible. */
 int stats_compute(struct stats *stats, const struct rig *rig, const struct dctest_trial *trial,
 		  struct dctest_result *raw);
+/* The rest of stats_compute(), for @stats that has only its raw result and its paths. */
+void stats_sum_up(struct stats *stats, const struct rig *rig, const struct dctest_trial *trial);
 void stats_release(struct stats *stats);
 
 /* Adds @repeat, a run of the same trial, to @all, which starts as zeros. Takes over @repeat. */

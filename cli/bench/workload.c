@@ -11,7 +11,6 @@
 #include "util/alloc.h"
 #include "util/error.h"
 
-#define LEARNING_NS	(10 * NSEC_PER_MSEC)
 #define QUIET_MIN_NS	(50 * NSEC_PER_MSEC)
 #define PROOFS_PER_PATH 4
 /* Enough to tell a NIC that stamps from one that did so once. */
@@ -52,7 +51,7 @@ struct dctest_schedule load_schedule(const struct bench *bench, const struct loa
 	return schedule;
 }
 
-static struct dctest_trial plan_trial(struct workload *workload, const struct load *load)
+struct dctest_trial workload_plan(struct workload *workload, const struct load *load)
 {
 	const struct bench *bench = workload->bench;
 
@@ -133,7 +132,7 @@ int workload_run_proof(struct workload *workload, enum dctest_stamps stamps, str
 		fmin((double)bench->options->learning_fps * (double)bench->mesh.sender_count,
 		     bench_line_fps(bench, workload->size) * PROOF_LOAD);
 	struct load load = { .rate = workload_share(workload, gentle_fps) };
-	struct dctest_trial trial = plan_trial(workload, &load);
+	struct dctest_trial trial = workload_plan(workload, &load);
 	struct dctest_stream *streams = xcalloc(trial.stream_count, sizeof(*streams));
 	struct trial_config config = {
 		.label = "trying every path",
@@ -258,7 +257,7 @@ int workload_run(struct workload *workload, const struct load *load, struct stat
 	err = clock_choose(workload, load, &config.stamps);
 	if (err)
 		return err;
-	trial = plan_trial(workload, load);
+	trial = workload_plan(workload, load);
 	snprintf(label, sizeof(label), "%g bytes", frame_size_mean(workload->size));
 	trial.span_ns = span_ns(workload, load);
 	plan_second_rate(workload, load, &trial);

@@ -11,6 +11,8 @@
 #define RFC_SETTLE_NS	(5 * NSEC_PER_SEC)
 #define RFC_WAITS_NS	(RFC_DRAIN_NS + RFC_LEARNING_NS + RFC_SETTLE_NS)
 
+#define LEARNING_NS (10 * NSEC_PER_MSEC) /* without --rfc */
+
 struct workload {
 	struct bench *bench;
 	const struct frame_size *size;
@@ -58,6 +60,9 @@ int workload_prove(struct workload *workload);
 
 /* A few frames on each path, at a gentle pace. Release @stats as for workload_run(). */
 int workload_run_proof(struct workload *workload, enum dctest_stamps stamps, struct stats *stats);
+
+/* The trial at one rate and without broadcasts. It lasts until another is planned. */
+struct dctest_trial workload_plan(struct workload *workload, const struct load *load);
 
 /* On success, release @stats with stats_release(). */
 int workload_run(struct workload *workload, const struct load *load, struct stats *stats);

@@ -150,6 +150,13 @@ static const struct option_spec port_specs[] = {
 		.help = "Line rate, such as 100G: one for all ports or one for each",
 	},
 	{
+		.name = "stuffing",
+		.type = &option_choice,
+		.choices = STRINGS("none", "bit", "byte", "byte-accm"),
+		OPTION_FIELD(struct port_options, stuffing),
+		.help = "Lower --speed by the stuffing of a POS link on the path (RFC 4814)",
+	},
+	{
 		.name = "engine",
 		.type = &option_choice,
 		.choices = engine_names,
@@ -189,6 +196,9 @@ int port_options_speed(const struct port_options *options, size_t index, size_t 
 			    "--speed has %zu values for %zu ports; give one, or one for each port",
 			    count, port_count);
 	*speed_bps = count ? options->speeds_bps.items[count > 1 ? index : 0] : 0;
+	if (options->stuffing)
+		*speed_bps =
+			(uint64_t)((double)*speed_bps / (1 + stuffing_overhead(options->stuffing)));
 	return 0;
 }
 
@@ -203,6 +213,8 @@ int port_options_check(const struct port_options *options)
 {
 	size_t count = options->ports.count + options->to.count;
 
+	if (options->stuffing && !options->speeds_bps.count)
+		return fail(EXIT_USAGE, "--stuffing needs the link's payload rate; give --speed");
 	if (options->to.count && !options->ports.count)
 		return fail(EXIT_USAGE, "--to names only one side; name the other with --ports");
 

@@ -4,6 +4,7 @@
 #define OPTIONS_COMMON_H
 
 #include "options/option.h"
+#include "util/stuffing.h"
 
 struct label {
 	char *key;
@@ -33,6 +34,7 @@ struct port_options {
 	OPTION_LIST(const char *) ports; /* from --ports or DCTEST_PORTS */
 	OPTION_LIST(const char *) to;
 	OPTION_LIST(uint64_t) speeds_bps; /* see port_options_speed() */
+	enum stuffing stuffing;
 	enum engine_choice engine;
 	struct cpu_list cpus;
 	bool force;
@@ -49,7 +51,7 @@ bool port_options_builtin(const struct port_options *options);
 
 /*
  * The --speed of port @index of @port_count, which counts --ports and then --to, or 0 when none was
- * given. Fails with EXIT_USAGE unless there is one speed or one for each port.
+ * given, less what --stuffing takes. Fails with EXIT_USAGE unless there is one speed or one for each port.
  */
 int port_options_speed(const struct port_options *options, size_t index, size_t port_count,
 		       uint64_t *speed_bps);
