@@ -33,7 +33,7 @@ static void thin_out(struct drift *drift)
 int dct_drift_add(struct drift *drift, const struct clock_reading *reading)
 {
 	if (!drift->readings) {
-		drift->readings = malloc(READINGS_MAX * sizeof(*drift->readings));
+		drift->readings = calloc(READINGS_MAX, sizeof(*drift->readings));
 		if (!drift->readings)
 			return -ENOMEM;
 		drift->interval_ns = INTERVAL_NS;

@@ -9,21 +9,21 @@
 /* A clock may be 100 ppm off, and so may any time that it measures. */
 #define RATE_ERROR_DIVISOR 10000
 
-int dctest_port_set_stamps(struct dctest *tester, unsigned int number, bool on)
+int dctest_port_set_stamps(struct dctest *tester, unsigned int port, bool on)
 {
-	struct port *port = number < tester->port_count ? tester->ports[number] : NULL;
+	struct port *own = port < tester->port_count ? tester->ports[port] : NULL;
 	int stamps = DCTEST_STAMPS_NONE;
 
-	if (!port || tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
-		return dct_fail(tester, -EINVAL, "port %u is not open, or is in a trial", number);
-	if (tester->host->set_stamps && port->engine->ops->stamps)
-		stamps = tester->host->set_stamps(port, on);
+	if (!own || tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
+		return dct_fail(tester, -EINVAL, "port %u is not open, or is in a trial", port);
+	if (tester->host->set_stamps && own->engine->ops->stamps)
+		stamps = tester->host->set_stamps(own, on);
 	else if (on)
 		return dct_fail(tester, -EOPNOTSUPP,
 				"%s is on the %s engine, and only kmod has hardware timestamps",
-				port->info.name, port->info.engine);
+				own->info.name, own->info.engine);
 	if (stamps >= 0)
-		port->info.stamps = stamps;
+		own->info.stamps = stamps;
 	return stamps;
 }
 

@@ -2,7 +2,7 @@
 /* What ethtool shows. Its statistics also let tests see the timestamp setting. */
 #include "nic.h"
 
-static const char *const statistic_names[] = {
+static const char statistic_names[][ETH_GSTRING_LEN] = {
 	[NIC_TX_STOPS] = "tx_stops",
 	[NIC_TX_BUSY] = "tx_busy",
 	[NIC_TX_STAMPS_SKIPPED] = "tx_stamps_skipped",
@@ -39,8 +39,8 @@ static int count_statistics(struct net_device *dev, int set)
 
 static void name_statistics(struct net_device *dev, u32 set, u8 *names)
 {
-	for (unsigned int i = 0; i < ARRAY_SIZE(statistic_names); i++)
-		ethtool_sprintf(&names, "%s", statistic_names[i]);
+	memcpy(names, statistic_names, sizeof(statistic_names));
+	names += sizeof(statistic_names);
 	for (unsigned int i = 0; i < nic_settings.queues; i++)
 		ethtool_sprintf(&names, "rx_queue_%u_frames", i);
 }
