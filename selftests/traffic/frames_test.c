@@ -8,7 +8,7 @@
 #include "traffic/traffic.h"
 
 #define SOURCE_MAC  6
-#define IP_CHECKSUM 24
+#define HEADER_SUM  24
 #define SOURCE_IP   26
 #define SOURCE_PORT 34
 
@@ -36,7 +36,7 @@ static uint64_t *render(struct traffic_options options, size_t frames, unsigned 
 			unsigned int bytes)
 {
 	struct sample sample = { offset, bytes, calloc(frames, sizeof(uint64_t)) };
-	struct frame_size size = { &(uint16_t){ 64 }, 1 };
+	struct frame_size size = { .sizes = &(uint16_t){ 64 }, .count = 1 };
 	struct dctest_schedule schedule = { .stream_count = 1, .fps = 1e6, .count = frames };
 	struct dctest_trial trial = { .stream_count = 1,
 				      .schedules = &schedule,
@@ -89,7 +89,7 @@ static size_t distinct(uint64_t *values, size_t count)
 TEST(ip_header_is_that_of_rfc2544)
 {
 	EXPECT_EQ(0xc6120102c6130102, first(OPTIONS(1, 1, 1), SOURCE_IP, 8));
-	EXPECT_EQ(0x2296, first(OPTIONS(1, 1, 1), IP_CHECKSUM, 2));
+	EXPECT_EQ(0x2296, first(OPTIONS(1, 1, 1), HEADER_SUM, 2));
 }
 
 TEST(macs_are_those_of_rfc4814)
@@ -126,7 +126,7 @@ TEST(flows_differ_in_ports_and_then_addresses)
 TEST(flows_are_spread_over_the_paths)
 {
 	struct mesh_config config = { MESH_FULL, DIRECTION_BOTH, 4 };
-	struct frame_size size = { &(uint16_t){ 64 }, 1 };
+	struct frame_size size = { .sizes = &(uint16_t){ 64 }, .count = 1 };
 	struct traffic few, many;
 	struct mesh mesh;
 
