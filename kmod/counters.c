@@ -72,7 +72,8 @@ long dctest_counters_copy(const struct trial *trial, enum dct_counters counters,
 		for_each_possible_cpu(cpu) {
 			const struct receiver *receiver = trial->receivers[owner];
 
-			dp_receiver_counts_merge(&counts, &per_cpu_ptr(receiver->cpus, cpu)->counts);
+			dp_receiver_counts_merge(&counts,
+						 &per_cpu_ptr(receiver->cpus, cpu)->counts);
 		}
 		table = &counts;
 		break;

@@ -35,7 +35,8 @@ static int require_state(const struct session *session, unsigned long states,
 		return -ENOENT;
 	}
 	if (!(states & BIT(session->trial->state))) {
-		NL_SET_ERR_MSG(extack, "out of turn: a trial is written, armed, started and finished");
+		NL_SET_ERR_MSG(extack,
+			       "out of turn: a trial is written, armed, started and finished");
 		return session->trial->error ?: -EBUSY;
 	}
 	return 0;
@@ -47,8 +48,8 @@ static int port_open(struct session *session, struct genl_info *info)
 	struct net *net;
 	int err;
 
-	net = attrs[DCTEST_A_NETNS_FD] ? get_net_ns_by_fd(nla_get_u32(attrs[DCTEST_A_NETNS_FD])) :
-					 get_net(genl_info_net(info));
+	net = attrs[DCTEST_A_NETNS_FD] ? get_net_ns_by_fd(nla_get_u32(attrs[DCTEST_A_NETNS_FD]))
+				       : get_net(genl_info_net(info));
 	if (IS_ERR(net)) {
 		GENL_SET_ERR_MSG(info, "the descriptor is not a network namespace");
 		return PTR_ERR(net);
@@ -118,11 +119,12 @@ static const struct request {
 	int (*run)(struct session *session, struct genl_info *info);
 	unsigned long required;
 	unsigned long states; /* of the trial; 0 if none is needed */
-	bool unlocked; /* takes the RTNL, and then the session's lock, by itself */
+	bool unlocked;	      /* takes the RTNL, and then the session's lock, by itself */
 } requests[] = {
 	[DCTEST_CMD_PORT_OPEN] = { port_open, REQUIRED(PORT) | REQUIRED(IFINDEX), 0, true },
 	[DCTEST_CMD_TRIAL_NEW] = { trial_new, REQUIRED(LENGTHS) },
-	[DCTEST_CMD_TRIAL_WRITE] = { trial_write, REQUIRED(TABLE) | REQUIRED(FIRST) | REQUIRED(DATA),
+	[DCTEST_CMD_TRIAL_WRITE] = { trial_write,
+				     REQUIRED(TABLE) | REQUIRED(FIRST) | REQUIRED(DATA),
 				     STATE(WRITABLE) },
 	[DCTEST_CMD_TRIAL_ARM] = { trial_arm, 0, STATE(WRITABLE) },
 	[DCTEST_CMD_TRIAL_START] = { trial_start, REQUIRED(START_NS), STATE(ARMED) },
@@ -206,7 +208,8 @@ static int counters_start(struct netlink_callback *cb)
 	int err;
 
 	BUILD_BUG_ON(sizeof(*dump) > sizeof(cb->ctx));
-	err = require(attrs, REQUIRED(COUNTERS) | REQUIRED(OWNER) | REQUIRED(FIRST) | REQUIRED(COUNT),
+	err = require(attrs,
+		      REQUIRED(COUNTERS) | REQUIRED(OWNER) | REQUIRED(FIRST) | REQUIRED(COUNT),
 		      cb->extack);
 	if (err)
 		return err;
@@ -363,10 +366,10 @@ static const struct nla_policy listen_policy[__DCTEST_A_END] = {
 };
 
 /* Not GENL_UNS_ADMIN_PERM: any user could then start kernel threads that spin. */
-#define OPERATION(command, policy_, ...)                                         \
-	{                                                                        \
-		.cmd = DCTEST_CMD_##command, .flags = GENL_ADMIN_PERM,           \
-		.policy = (policy_), .maxattr = DCTEST_A_MAX, __VA_ARGS__ \
+#define OPERATION(command, policy_, ...)                                                    \
+	{                                                                                   \
+		.cmd = DCTEST_CMD_##command, .flags = GENL_ADMIN_PERM, .policy = (policy_), \
+		.maxattr = DCTEST_A_MAX, __VA_ARGS__                                        \
 	}
 
 static const struct genl_ops operations[] = {
@@ -377,7 +380,8 @@ static const struct genl_ops operations[] = {
 	OPERATION(TRIAL_START, trial_start_policy, .doit = request_doit),
 	OPERATION(TRIAL_STOP, no_attributes, .doit = request_doit),
 	OPERATION(TRIAL_FINISH, no_attributes, .doit = request_doit),
-	OPERATION(COUNTERS_GET, counters_policy, .start = counters_start, .dumpit = counters_dumpit),
+	OPERATION(COUNTERS_GET, counters_policy, .start = counters_start,
+		  .dumpit = counters_dumpit),
 	OPERATION(LISTEN, listen_policy, .doit = request_doit),
 };
 

@@ -23,7 +23,8 @@ static int port_attach(struct port *port, struct net_device *dev, struct netlink
 		return -EINVAL;
 	}
 	if (port->analysed && netdev_rx_handler_register(dev, dctest_receive, port)) {
-		NL_SET_ERR_MSG(extack, "another test, a bridge or a bond takes the device's frames");
+		NL_SET_ERR_MSG(extack,
+			       "another test, a bridge or a bond takes the device's frames");
 		return -EBUSY;
 	}
 

@@ -45,8 +45,8 @@ static void flow_unlock(struct dct_flow *flow)
 }
 
 /* Counts the arrivals of one flow that follow one another, and returns the one after them. */
-static const struct arrival *arrivals_count(struct arrivals *arrivals, const struct arrival *arrival,
-					    u64 now_ns, u64 last_ns)
+static const struct arrival *arrivals_count(struct arrivals *arrivals,
+					    const struct arrival *arrival, u64 now_ns, u64 last_ns)
 {
 	struct receiver *receiver = arrival->receiver;
 	struct receiver_cpu *cpu = this_cpu_ptr(receiver->cpus);
@@ -67,7 +67,8 @@ static const struct arrival *arrivals_count(struct arrivals *arrivals, const str
 		dp_receive(params, &arrival->dp, &tally, start_ns, now_ns);
 		if (unlikely(params->flags & DCT_LOG_RECEIVED))
 			dctest_trial_log(arrivals->trial,
-					 dp_arrival_event(&arrival->dp, receiver->spec.port, now_ns));
+					 dp_arrival_event(&arrival->dp, receiver->spec.port,
+							  now_ns));
 		now_ns = last_ns;
 	} while (++arrival < arrivals->next && arrival->flow == tally.flow);
 	flow_unlock(tally.flow);
@@ -140,7 +141,8 @@ static noinline bool recognise_slowly(struct receiver *receiver, struct sk_buff 
 		return true;
 	this_cpu_ptr(receiver->cpus)->counts.other_frames++;
 	if (skb->protocol == htons(DP_PAUSE_ETHERTYPE))
-		dctest_senders_pause(this_cpu_ptr(receiver->arrivals)->trial, receiver->spec.port, skb);
+		dctest_senders_pause(this_cpu_ptr(receiver->arrivals)->trial, receiver->spec.port,
+				     skb);
 	return false;
 }
 
@@ -192,8 +194,8 @@ static int receiver_allocate(struct receiver *receiver)
 		return -ENOMEM;
 
 	for_each_possible_cpu(cpu) {
-		struct dct_group *groups =
-			kvzalloc_node(spec->groups * sizeof(*groups), GFP_TRIAL, cpu_to_node(cpu));
+		struct dct_group *groups = kvzalloc_node(spec->groups * sizeof(*groups), GFP_TRIAL,
+							 cpu_to_node(cpu));
 
 		if (!groups)
 			return -ENOMEM;
@@ -211,7 +213,8 @@ static int receiver_create(struct trial *trial, u32 index, struct netlink_ext_ac
 	if (!port)
 		return 0;
 	if (!port->analysed) {
-		NL_SET_ERR_MSG(extack, "a receiver is on a port that was not opened to be analysed");
+		NL_SET_ERR_MSG(extack,
+			       "a receiver is on a port that was not opened to be analysed");
 		return -EINVAL;
 	}
 	for (u32 i = 0; i < index; i++) {

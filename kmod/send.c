@@ -32,7 +32,8 @@ static struct netdev_queue *lane_queue(const struct lane *lane, u16 *index)
 	if (lane->driver_queue >= 0) {
 		queue = lane->driver_queue;
 	} else if (netdev_get_num_tc(dev)) {
-		struct netdev_tc_txq class = dev->tc_to_txq[netdev_get_prio_tc_map(dev, spec->priority)];
+		struct netdev_tc_txq class =
+			dev->tc_to_txq[netdev_get_prio_tc_map(dev, spec->priority)];
 
 		queue = class.offset + (class.count ? queue % class.count : 0);
 	}
@@ -337,9 +338,9 @@ static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *e
 	lane->trial = trial;
 	lane->port = port;
 	lane->headroom = SKB_DATA_ALIGN(NET_SKB_PAD + port->dev->needed_headroom);
-	lane->buffer_size =
-		SKB_DATA_ALIGN(lane->headroom + longest + DP_COPY_SLACK + port->dev->needed_tailroom) +
-		SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	lane->buffer_size = SKB_DATA_ALIGN(lane->headroom + longest + DP_COPY_SLACK +
+					   port->dev->needed_tailroom) +
+			    SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	dp_lane_init(&lane->dp, &trial->program, spec);
 	lane->driver_queue = lane_ask_driver(lane);
 	if (spec->quantum_ps) {

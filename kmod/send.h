@@ -13,7 +13,7 @@ struct lane {
 	struct lane *next_obeying;
 	int driver_queue; /* or -1 if the driver leaves the choice to us */
 	u32 headroom;
-	u32 buffer_size; /* the same for all its frames, so that any can be used again */
+	u32 buffer_size;   /* the same for all its frames, so that any can be used again */
 	struct dp_lane dp; /* last, since its arrays follow it */
 };
 

@@ -13,7 +13,7 @@
 struct session {
 	struct list_head node;
 	const struct sock *socket; /* only compared */
-	struct net *net; /* kept alive by the socket */
+	struct net *net;	   /* kept alive by the socket */
 	u32 portid;
 	u32 listener; /* port ID that gets other frames, or 0 */
 

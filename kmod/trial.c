@@ -32,8 +32,8 @@ int dctest_trial_create(struct session *session, const u32 *lengths, struct netl
 
 	for (u32 i = 0; i < DCT_TABLE_COUNT; i++) {
 		trial->program.lengths[i] = lengths[i];
-		trial->program.tables[i] =
-			kvzalloc(lengths[i] * dp_entry_size(i) + DP_COPY_SLACK, GFP_TRIAL);
+		trial->program.tables[i] = kvzalloc(lengths[i] * dp_entry_size(i) + DP_COPY_SLACK,
+						    GFP_TRIAL);
 		if (!trial->program.tables[i]) {
 			dctest_trial_discard(session);
 			return -ENOMEM;

@@ -66,7 +66,8 @@ static const char *check_field(const struct validation *v, const struct dct_stre
 		return "a field is outside the header";
 	if (!field->count)
 		return "a field has no values";
-	if (field->mode == DCT_FIELD_LIST && !within(v, DCT_TABLE_VALUES, field->base, field->count))
+	if (field->mode == DCT_FIELD_LIST &&
+	    !within(v, DCT_TABLE_VALUES, field->base, field->count))
 		return "a field's list is outside the table of values";
 	if (field->summed_in >> stream->checksums.count)
 		return "a field is summed in a checksum that is not there";
@@ -105,7 +106,8 @@ static const char *check_layout(struct validation *v, const struct dct_stream *s
 	if (stream->header.count < ETH_HLEN || stream->header.count > DCT_LENGTH_MAX ||
 	    stream->trailer.count > DCT_TRAILER_MAX)
 		return "a header or trailer has an impossible length";
-	if (stream->network_offset < ETH_HLEN || stream->network_offset > stream->transport_offset ||
+	if (stream->network_offset < ETH_HLEN ||
+	    stream->network_offset > stream->transport_offset ||
 	    stream->transport_offset > stream->header.count)
 		return "the network and transport offsets are not in order within the header";
 	if (!stream->flows || (u64)stream->first_flow_id + stream->flows > DCT_FLOW_IDS)

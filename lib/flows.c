@@ -83,7 +83,8 @@ static int visit_path(struct dctest *tester, struct piece *piece, const struct p
 			err = piece_seek(tester, piece, path->receiver, slot);
 			if (err)
 				break;
-			counters = counters_of(&piece->flows[slot - piece->first], rounds + (i < extra));
+			counters = counters_of(&piece->flows[slot - piece->first],
+					       rounds + (i < extra));
 			err = visitor->visit(first + i, &counters, visitor->context);
 		}
 	}
@@ -143,7 +144,8 @@ int dct_read_paths(struct dctest *tester, struct dctest_result *result)
 	struct piece *piece = piece_create();
 	int err = piece ? 0 : dct_no_memory(tester);
 
-	for (uint32_t receiver = 0; receiver < trial->program.lengths[DCT_TABLE_RECEIVERS]; receiver++) {
+	for (uint32_t receiver = 0; receiver < trial->program.lengths[DCT_TABLE_RECEIVERS];
+	     receiver++) {
 		for (size_t i = 0; !err && i < trial->path_count; i++) {
 			const struct path_plan *plan = &trial->paths[i];
 			struct dctest_path *path = &result->paths[i];
@@ -154,7 +156,8 @@ int dct_read_paths(struct dctest *tester, struct dctest_result *result)
 			path->tx_port = plan->tx_port;
 			path->rx_port = trial->program.receivers[receiver].port;
 			path->group = plan->group;
-			err = visit_path(tester, piece, plan, &(struct flow_visitor){ add_to_path, path });
+			err = visit_path(tester, piece, plan,
+					 &(struct flow_visitor){ add_to_path, path });
 		}
 	}
 	free(piece);

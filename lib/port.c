@@ -61,9 +61,10 @@ static int port_admit(const struct port *port, const struct dctest_port_config *
 	const struct dctest_port_info *info = &port->info;
 
 	if (info->carries && config->role != DCTEST_PORT_LISTEN && !config->force)
-		return dct_fail(port->tester, -EKEYREJECTED,
-				"%s carries %s, which test traffic would disrupt; use another port, or --force",
-				info->name, info->carries);
+		return dct_fail(
+			port->tester, -EKEYREJECTED,
+			"%s carries %s, which test traffic would disrupt; use another port, or --force",
+			info->name, info->carries);
 	if (!info->up)
 		return dct_fail(port->tester, -ENETDOWN,
 				"%s is down; bring it up with \"ip link set\"", info->name);
@@ -107,7 +108,8 @@ static int port_choose_engine(struct port *port, const char *name)
 
 	for (unsigned int i = 0; err && dct_engines[i]; i++) {
 		/* Only the last engine takes no frame away from others. */
-		if (port->only_ethertype ? !dct_engines[i + 1] : engine_wanted(dct_engines[i], name))
+		if (port->only_ethertype ? !dct_engines[i + 1]
+					 : engine_wanted(dct_engines[i], name))
 			err = port_try_engine(port, i);
 	}
 	return err;

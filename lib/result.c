@@ -13,8 +13,8 @@ int dct_read(struct dctest *tester, enum dct_counters counters, uint32_t owner, 
 	     uint32_t count, void *to)
 {
 	const struct dp_program *program = &tester->trial->program;
-	unsigned int port = dp_counters_of_lane(counters) ? program->lanes[owner].port :
-							    program->receivers[owner].port;
+	unsigned int port = dp_counters_of_lane(counters) ? program->lanes[owner].port
+							  : program->receivers[owner].port;
 	struct engine *engine = tester->ports[port]->engine;
 
 	return count ? engine->ops->read(engine, counters, owner, first, count, to) : 0;
@@ -48,7 +48,8 @@ static struct dctest_stream_result stream_total(const struct dctest *tester, siz
 
 	for (uint32_t i = 0; i < plan->lanes; i++) {
 		const struct dct_lane *lane = &tester->trial->program.lanes[plan->first_lane + i];
-		const struct dct_stream_counts *own = &counts[lane->streams.first + plan->index_in_lane];
+		const struct dct_stream_counts *own =
+			&counts[lane->streams.first + plan->index_in_lane];
 
 		total.sent += own->sent;
 		/* Where there is no wire, it is the device under test that refuses a frame. */
@@ -97,8 +98,8 @@ static int gather_streams(struct dctest *tester, struct dctest_result *result)
 	return err;
 }
 
-static void schedule_add(struct dctest_schedule_result *total,
-			 const struct dct_schedule *spec, const struct dct_schedule_counts *part)
+static void schedule_add(struct dctest_schedule_result *total, const struct dct_schedule *spec,
+			 const struct dct_schedule_counts *part)
 {
 	if (part->sent && (!total->sent || part->first_ns < total->first_ns))
 		total->first_ns = part->first_ns;
@@ -113,7 +114,8 @@ static void schedule_add(struct dctest_schedule_result *total,
 	total->stalled_ns = dp_max(total->stalled_ns, part->stalled_ns);
 	total->pause_frames = dp_max(total->pause_frames, part->pause_frames);
 	total->paused_ns = dp_max(total->paused_ns, part->paused_ns);
-	total->catch_up_ns = dp_max(total->catch_up_ns, dp_min(part->longest_gap_ns, spec->credit_ns));
+	total->catch_up_ns = dp_max(total->catch_up_ns,
+				    dp_min(part->longest_gap_ns, spec->credit_ns));
 }
 
 static int gather_lane(struct dctest *tester, struct dctest_result *result, uint32_t index)
@@ -225,7 +227,8 @@ static struct dctest_result *result_create(struct dctest *tester)
 		.ports = calloc(tester->port_count + 1, sizeof(*result->ports)),
 		.port_count = tester->port_count,
 	};
-	if (result->paths && result->groups && result->streams && result->schedules && result->ports)
+	if (result->paths && result->groups && result->streams && result->schedules &&
+	    result->ports)
 		return result;
 	dctest_result_free(result);
 	return NULL;

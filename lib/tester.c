@@ -64,7 +64,8 @@ int dctest_set_cpus(struct dctest *tester, const unsigned int *cpus, size_t coun
 	for (size_t i = 0; i < count; i++) {
 		if (!tester->host->has_cpu(cpus[i]))
 			return dct_fail(tester, -EINVAL,
-					"CPU %u is not online or not allowed; choose another", cpus[i]);
+					"CPU %u is not online or not allowed; choose another",
+					cpus[i]);
 	}
 
 	copy = calloc(count + 1, sizeof(*copy));
@@ -100,7 +101,8 @@ int dctest_set_frame_handler(struct dctest *tester,
 
 	tester->frame_handler = handler;
 	tester->frame_context = context;
-	for_each_engine(engine, tester) {
+	for_each_engine(engine, tester)
+	{
 		err = engine->ops->listen(engine, !!handler);
 		if (err)
 			return err;
@@ -118,7 +120,8 @@ int dctest_wait(struct dctest *tester, uint64_t until_ns)
 		err = dct_follow_clocks(tester, false);
 		if (err)
 			return err;
-		for_each_engine(engine, tester) {
+		for_each_engine(engine, tester)
+		{
 			err = engine->ops->service(engine);
 			if (err)
 				return err;

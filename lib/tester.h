@@ -65,11 +65,11 @@ struct dctest {
 void dct_set_error(struct dctest *tester, const char *fmt, ...) __printf(2, 3);
 
 /* Records the line and yields @err, which may be -errno: it is read first. */
-#define dct_fail(tester, err, ...)                   \
-	({                                           \
-		int err__ = (err);                   \
-		dct_set_error(tester, __VA_ARGS__);  \
-		err__ < 0 ? err__ : -EIO;            \
+#define dct_fail(tester, err, ...)                  \
+	({                                          \
+		int err__ = (err);                  \
+		dct_set_error(tester, __VA_ARGS__); \
+		err__ < 0 ? err__ : -EIO;           \
 	})
 
 static inline int dct_no_memory(struct dctest *tester)

@@ -5,26 +5,53 @@
 #define FIELD(member) OPTION_FIELD(struct pause_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "priority", .type = &option_uint, .flags = OPTION_COMMAS, FIELD(priorities),
+	{ .name = "priority",
+	  .type = &option_uint,
+	  .flags = OPTION_COMMAS,
+	  FIELD(priorities),
 	  .max = PRIORITY_COUNT - 1,
 	  .help = "Send PFC frames for these; without it, PAUSE frames for the whole link" },
-	{ .name = "quanta", .type = &option_uint, FIELD(quanta), .initial = "65535",
-	  .max = PAUSE_QUANTA_MAX, .help = "Length of the pause, in units of 512 bit times" },
-	{ .name = "time", .type = &option_duration, FIELD(time_ns), .min = 1,
+	{ .name = "quanta",
+	  .type = &option_uint,
+	  FIELD(quanta),
+	  .initial = "65535",
+	  .max = PAUSE_QUANTA_MAX,
+	  .help = "Length of the pause, in units of 512 bit times" },
+	{ .name = "time",
+	  .type = &option_duration,
+	  FIELD(time_ns),
+	  .min = 1,
 	  .help = "Length of the pause, in place of --quanta" },
 	{ .name = "xon", .type = &option_flag, FIELD(xon), .help = "End a pause: 0 quanta" },
-	{ .name = "count", .type = &option_u64, FIELD(count), .min = 1,
+	{ .name = "count",
+	  .type = &option_u64,
+	  FIELD(count),
+	  .min = 1,
 	  .help = "Frames that each port sends; by default one" },
-	{ .name = "interval", .type = &option_duration, FIELD(interval_ns), .min = 1,
+	{ .name = "interval",
+	  .type = &option_duration,
+	  FIELD(interval_ns),
+	  .min = 1,
 	  .max = 100 * NSEC_PER_SEC,
 	  .help = "From one frame to the next; in a storm, a quarter of the pause by default" },
-	{ .name = "storm", .type = &option_flag, FIELD(storm),
+	{ .name = "storm",
+	  .type = &option_flag,
+	  FIELD(storm),
 	  .help = "Hold every port's peer paused, and then send XON" },
-	{ .name = "schedule", .type = &option_pause_cycle, .flags = OPTION_COMMAS, FIELD(cycles),
+	{ .name = "schedule",
+	  .type = &option_pause_cycle,
+	  .flags = OPTION_COMMAS,
+	  FIELD(cycles),
 	  .help = "Pause and release each priority in a cycle of its own" },
-	{ .name = "watch", .type = &option_flag, FIELD(watch),
+	{ .name = "watch",
+	  .type = &option_flag,
+	  FIELD(watch),
 	  .help = "Send nothing; decode arriving pause frames and read the NIC's counters" },
-	{ .name = "duration", .type = &option_duration, FIELD(duration_ns), .initial = "5s", .min = 1,
+	{ .name = "duration",
+	  .type = &option_duration,
+	  FIELD(duration_ns),
+	  .initial = "5s",
+	  .min = 1,
 	  .help = "Of a storm, a schedule, a watch, or frames at an interval" },
 	{}
 };
@@ -35,8 +62,8 @@ static const struct conflict {
 	const char *option;
 	const char *const *others;
 } conflicts[] = {
-	{ "watch", STRINGS("priority", "quanta", "time", "xon", "count", "interval", "storm",
-			   "schedule") },
+	{ "watch",
+	  STRINGS("priority", "quanta", "time", "xon", "count", "interval", "storm", "schedule") },
 	{ "schedule", STRINGS("priority", "xon", "count", "interval", "storm") },
 	{ "storm", STRINGS("xon", "count") },
 	{ "xon", STRINGS("quanta", "time") },
@@ -48,15 +75,17 @@ static int check_options(const struct options *given, const struct pause_options
 {
 	for (size_t i = 0; i < ARRAY_SIZE(conflicts); i++) {
 		for (const char *const *other = conflicts[i].others; *other; other++) {
-			if (options_given(given, conflicts[i].option) && options_given(given, *other))
+			if (options_given(given, conflicts[i].option) &&
+			    options_given(given, *other))
 				return fail(EXIT_USAGE, "--%s does not go with --%s; leave one out",
 					    conflicts[i].option, *other);
 		}
 	}
 	if (options_given(given, "duration") && !options->storm && !options->watch &&
 	    !options->cycles.count && !options->interval_ns)
-		return fail(EXIT_USAGE,
-			    "one frame has no --duration; add --storm, or set its length with --time");
+		return fail(
+			EXIT_USAGE,
+			"one frame has no --duration; add --storm, or set its length with --time");
 	return pause_cycles_check(options->cycles.items, options->cycles.count);
 }
 
@@ -77,8 +106,8 @@ static int run_pause(const struct invocation *call)
 		return err;
 	if (options->watch || timed)
 		rig_set_time_left(&rig, options->duration_ns);
-	err = options->watch ? pause_watch(&rig, options->duration_ns) :
-			       pause_send(&rig, options, timed);
+	err = options->watch ? pause_watch(&rig, options->duration_ns)
+			     : pause_send(&rig, options, timed);
 	rig_close(&rig);
 	return err;
 }

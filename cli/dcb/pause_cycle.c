@@ -37,8 +37,8 @@ static int parse_cycle(const struct option_spec *spec, const char *text, void *v
 
 	free(copy);
 	if (!err && cycle->xon_ns >= cycle->period_ns)
-		return fail(EXIT_USAGE, "in '%s' the XON is not before the next XOFF; shorten the pause",
-			    text);
+		return fail(EXIT_USAGE,
+			    "in '%s' the XON is not before the next XOFF; shorten the pause", text);
 	return err;
 }
 
@@ -54,7 +54,8 @@ int pause_cycles_check(const struct pause_cycle *cycles, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		if (seen & BIT(cycles[i].priority))
-			return fail(EXIT_USAGE, "--schedule has priority %u twice; give each one cycle",
+			return fail(EXIT_USAGE,
+				    "--schedule has priority %u twice; give each one cycle",
 				    cycles[i].priority);
 		seen |= BIT(cycles[i].priority);
 	}

@@ -97,9 +97,10 @@ int pause_check_sender(const struct dctest_port_info *port)
 
 	for (size_t i = 0; i < ARRAY_SIZE(discarding); i++) {
 		if (!strcmp(port->driver, discarding[i]))
-			return fail(EXIT_UNMEASURED,
-				    "the %s driver of %s discards pause frames that the host makes; use another make of NIC",
-				    port->driver, port->name);
+			return fail(
+				EXIT_UNMEASURED,
+				"the %s driver of %s discards pause frames that the host makes; use another make of NIC",
+				port->driver, port->name);
 	}
 	return 0;
 }

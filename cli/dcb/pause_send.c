@@ -39,16 +39,18 @@ static int choose_quanta(const struct pause_options *options, const struct rig_p
 	uint64_t wanted = options->xon ? 0 : options->quanta;
 
 	if (!port->speed_bps && (options->time_ns || holds(options)))
-		return fail(EXIT_USAGE,
-			    "the speed of %s is unknown, and so is how long a quantum lasts; give --speed",
-			    port->info.name);
+		return fail(
+			EXIT_USAGE,
+			"the speed of %s is unknown, and so is how long a quantum lasts; give --speed",
+			port->info.name);
 	if (options->time_ns)
 		wanted = pause_quanta_for(options->time_ns, port->speed_bps);
 	if (wanted > PAUSE_QUANTA_MAX)
-		return fail(EXIT_USAGE,
-			    "one frame pauses %s for at most %s; for longer, use --storm with --duration",
-			    port->info.name,
-			    human(pause_quanta_ns(PAUSE_QUANTA_MAX, port->speed_bps), UNIT_NS).text);
+		return fail(
+			EXIT_USAGE,
+			"one frame pauses %s for at most %s; for longer, use --storm with --duration",
+			port->info.name,
+			human(pause_quanta_ns(PAUSE_QUANTA_MAX, port->speed_bps), UNIT_NS).text);
 	if (options->storm && wanted < PAUSE_QUANTA_HOLD_MIN)
 		return fail(EXIT_USAGE, "a storm needs at least %d quanta a frame",
 			    PAUSE_QUANTA_HOLD_MIN);
@@ -92,7 +94,8 @@ static int plan_cycles(struct pausing *pausing, unsigned int number)
 	for (size_t i = 0; i < pausing->options->cycles.count; i++) {
 		struct cycle_plan *plan = &own->cycles[i];
 		int err = cycle_plan_create(plan, &pausing->options->cycles.items[i], own->quanta,
-					    number, &port->info, port->speed_bps, trial->stream_count);
+					    number, &port->info, port->speed_bps,
+					    trial->stream_count);
 
 		if (err)
 			return err;
@@ -112,7 +115,8 @@ static int plan_port(struct pausing *pausing, unsigned int number)
 
 	own->first_stream = pausing->trial.stream_count;
 	own->first_schedule = pausing->trial.schedule_count;
-	err = pause_check_sender(&port->info) ?: choose_quanta(pausing->options, port, &own->quanta);
+	err = pause_check_sender(&port->info)
+		      ?: choose_quanta(pausing->options, port, &own->quanta);
 	if (err)
 		return err;
 	if (pausing->options->cycles.count)

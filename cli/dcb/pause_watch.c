@@ -29,7 +29,7 @@ struct watch {
 	struct watched_port {
 		uint64_t frames;
 		struct sightings classes[WHOLE_LINK + 1];
-	} *ports;
+	} * ports;
 };
 
 /* A new time replaces what is left of the running one. */
@@ -125,9 +125,10 @@ static bool report_class(const struct watch *watch, unsigned int number, unsigne
 		row_set_text(row, "source", "nic");
 		row_set_double(row, "rx_pause_fps", (double)in / seconds);
 	} else {
-		result_add_check(watch->rig->result, VERDICT_INCONCLUSIVE,
-				 "not testable: %s passed on no pause frame, and its driver counts none",
-				 port->info.name);
+		result_add_check(
+			watch->rig->result, VERDICT_INCONCLUSIVE,
+			"not testable: %s passed on no pause frame, and its driver counts none",
+			port->info.name);
 	}
 	return true;
 }
@@ -137,7 +138,7 @@ static void report_port(const struct watch *watch, unsigned int number,
 {
 	bool any = false;
 
-	for (unsigned int class = 0; class <= WHOLE_LINK; class++)
+	for (unsigned int class = 0; class <= WHOLE_LINK; class ++)
 		any |= report_class(watch, number, class, &raw->link, false);
 	if (!any)
 		report_class(watch, number, WHOLE_LINK, &raw->link, true);
@@ -161,7 +162,8 @@ static int observe(struct watch *watch, uint64_t duration_ns, struct dctest_resu
 	watch->end_ns = watch->start_ns + duration_ns;
 
 	while (wake >= 0 && rig_now(rig) < watch->end_ns) {
-		rig_set_status(rig, "seen %s pause frames", human((double)watch->frames, UNIT_COUNT).text);
+		rig_set_status(rig, "seen %s pause frames",
+			       human((double)watch->frames, UNIT_COUNT).text);
 		wake = rig_wait(rig, watch->end_ns);
 	}
 	if (wake == -EINTR)
@@ -181,7 +183,8 @@ int pause_watch(struct rig *rig, uint64_t duration_ns)
 	struct dctest_result *raw = NULL;
 	int err;
 
-	err = library_failure(rig->tester, dctest_set_frame_handler(rig->tester, take_frame, &watch));
+	err = library_failure(rig->tester,
+			      dctest_set_frame_handler(rig->tester, take_frame, &watch));
 	if (!err)
 		err = observe(&watch, duration_ns, &raw);
 	dctest_set_frame_handler(rig->tester, NULL, NULL);

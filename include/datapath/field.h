@@ -48,8 +48,7 @@ static __always_inline __u64 dp_field_value(const struct dct_field *field, const
 }
 
 /* Returns what the field adds to the checksums that cover it. */
-static __always_inline __u64 dp_field_write(const struct dct_field *field, __u64 value,
-					    __u8 *frame)
+static __always_inline __u64 dp_field_write(const struct dct_field *field, __u64 value, __u8 *frame)
 {
 	__u64 bits = (value & ((1ULL << field->bits) - 1)) << field->shift;
 	__u32 end = field->offset + field->bytes;

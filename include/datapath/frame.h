@@ -22,7 +22,7 @@ struct dp_frame {
 	const struct dp_template *template;
 	const struct dct_size *size;
 	__u64 index; /* among the stream's frames */
-	__u32 flow; /* among the stream's flows */
+	__u32 flow;  /* among the stream's flows */
 	__u32 sequence;
 };
 
@@ -76,8 +76,9 @@ static __always_inline void dp_frame_vary(const struct dp_program *program,
 	const struct dct_field *field = template->fields;
 
 	for (__u32 left = template->spec.fields.count; left; left--, field++) {
-		__u64 index = field->per_frame ? frame->index :
-						 (__u64)template->spec.first_flow_index + frame->flow;
+		__u64 index = field->per_frame
+				      ? frame->index
+				      : (__u64) template->spec.first_flow_index + frame->flow;
 		__u64 value = dp_field_value(field, program->values, index, frame->size->length);
 
 		dp_sums_add(sums, field->summed_in, dp_field_write(field, value, bytes));
@@ -140,7 +141,8 @@ static __always_inline void dp_frame_checksum(const struct dp_frame *frame, __u8
 {
 	const struct dct_checksum *checksum = frame->template->checksums;
 
-	for (__u32 i = 0, count = frame->template->spec.checksums.count; i < count; i++, checksum++) {
+	for (__u32 i = 0, count = frame->template->spec.checksums.count; i < count;
+	     i++, checksum++) {
 		__u16 value = ~dp_sum_fold(frame->size->sums[i] + sums[i] +
 					   (checksum->covers_end ? end_sum : 0));
 

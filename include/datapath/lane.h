@@ -129,7 +129,8 @@ static inline void dp_lane_start(struct dp_lane *lane, __u64 start_ns)
 {
 	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
 		struct dp_schedule *schedule = &lane->schedules[i];
-		__u64 seed = dp_random(~lane->program->params->seed, lane->spec->schedules.first + i);
+		__u64 seed = dp_random(~lane->program->params->seed,
+				       lane->spec->schedules.first + i);
 
 		dp_pacer_start(&schedule->pacer, schedule->spec, start_ns, seed);
 	}
@@ -322,7 +323,8 @@ static __always_inline void dp_lane_commit(struct dp_lane *lane, __u32 taken, __
 		pending = dp_lane_count(lane, pending, end, now_ns, handed_ns);
 	lane->counts.sent += taken;
 	if (taken > 1)
-		lane->counts.clock_error_ns = dp_max(lane->counts.clock_error_ns, handed_ns - now_ns);
+		lane->counts.clock_error_ns = dp_max(lane->counts.clock_error_ns,
+						     handed_ns - now_ns);
 
 	lane->pending_count -= taken;
 	if (taken)
@@ -350,8 +352,8 @@ static inline void dp_lane_end(struct dp_lane *lane, __u64 now_ns)
 		const struct dp_schedule *schedule = &lane->schedules[i];
 		struct dct_schedule_counts *counts = &lane->schedule_counts[i];
 
-		counts->end_ns =
-			dp_max(schedule->pacer.due_ns - schedule->pacer.owed_ns, schedule->handed_ns);
+		counts->end_ns = dp_max(schedule->pacer.due_ns - schedule->pacer.owed_ns,
+					schedule->handed_ns);
 		counts->pause_frames = lane->gate.frames;
 		counts->paused_ns = dp_gate_closed_ns(&lane->gate, now_ns);
 	}

@@ -16,7 +16,7 @@
 
 struct dp_pacer {
 	__u64 due_ns;
-	__u64 owed_ns; /* by which due_ns is later than the schedule has it */
+	__u64 owed_ns;	/* by which due_ns is later than the schedule has it */
 	__u64 limit_ns; /* frames due from here on are not sent */
 	__u64 frames_left;
 	__u64 burst_left;

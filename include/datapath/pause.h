@@ -69,7 +69,8 @@ static inline __u64 dp_gate_closed_ns(const struct dp_gate *gate, __u64 now_ns)
 {
 	__u64 from_ns = dp_shared(gate->from_ns);
 
-	return gate->earlier_ns + dp_max(dp_min(dp_shared(gate->until_ns), now_ns), from_ns) - from_ns;
+	return gate->earlier_ns + dp_max(dp_min(dp_shared(gate->until_ns), now_ns), from_ns) -
+	       from_ns;
 }
 
 #endif

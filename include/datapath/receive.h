@@ -107,9 +107,9 @@ static __always_inline bool dp_signed_at(const struct dct_params *params, DP_PEE
 	if (dp_unlikely(!bytes || !dp_signature_read(&arrival->signature, params->key, bytes)))
 		return false;
 
-	arrival->corrupted =
-		arrival->signature.payload_length &&
-		!dp_payload_intact(params, peek, frame, start, arrival->signature.payload_length);
+	arrival->corrupted = arrival->signature.payload_length &&
+			     !dp_payload_intact(params, peek, frame, start,
+						arrival->signature.payload_length);
 	arrival->marked = dp_unlikely(params->mark_bits) &&
 			  dp_marked(params, peek, frame, start, arrival->signature.payload_length);
 	return true;

@@ -47,9 +47,9 @@ static __always_inline void dp_signature_make(struct dp_signature *signature, __
 	__u64 flow_and_time = (__u64)flow_id << DP_TIME_BITS | (now_ns & DP_TIME_MASK);
 
 	signature->flow_and_time = flow_and_time;
-	signature->sequence_and_check =
-		(__u64)sequence << 32 |
-		dp_signature_check(key, flow_and_time, sequence, payload_length);
+	signature->sequence_and_check = (__u64)sequence << 32 |
+					dp_signature_check(key, flow_and_time, sequence,
+							   payload_length);
 	signature->payload_length = payload_length;
 }
 

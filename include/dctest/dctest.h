@@ -34,8 +34,8 @@ uint64_t dctest_now(struct dctest *tester);
 
 /* Why dctest_wait() returned. */
 enum dctest_wake {
-	DCTEST_WAKE_TIME, /* the time has come */
-	DCTEST_WAKE_SENT, /* the trial's last schedule has ended; reported once */
+	DCTEST_WAKE_TIME,  /* the time has come */
+	DCTEST_WAKE_SENT,  /* the trial's last schedule has ended; reported once */
 	DCTEST_WAKE_FRAME, /* the frame handler was called */
 };
 

@@ -29,24 +29,24 @@ struct dctest_port_info {
 	unsigned int tx_queues;
 	unsigned int rx_queues;
 	uint64_t speed_bps; /* 0 if unknown; only nominal on a virtual port */
-	int numa_node; /* -1 if unknown */
-	int ptp_clock; /* N of /dev/ptpN, or -1 */
-	int peer_port; /* the open port at the other end of this veth pair, or -1 */
-	bool is_virtual; /* no wire: whatever is behind it runs on the sender's core */
+	int numa_node;	    /* -1 if unknown */
+	int ptp_clock;	    /* N of /dev/ptpN, or -1 */
+	int peer_port;	    /* the open port at the other end of this veth pair, or -1 */
+	bool is_virtual;    /* no wire: whatever is behind it runs on the sender's core */
 	bool up;
 	bool carrier;
-	bool stamps_tx; /* the driver offers hardware timestamps on sent frames, */
-	bool stamps_rx_all; /* on every received frame, */
-	bool stamps_rx_ptp; /* or on received PTP frames */
-	bool engine_stamps; /* the port is open, on an engine that can collect them */
+	bool stamps_tx;		   /* the driver offers hardware timestamps on sent frames, */
+	bool stamps_rx_all;	   /* on every received frame, */
+	bool stamps_rx_ptp;	   /* or on received PTP frames */
+	bool engine_stamps;	   /* the port is open, on an engine that can collect them */
 	enum dctest_stamps stamps; /* as dctest_port_set_stamps() left it */
-	const char *carries; /* "the default route", "an SSH connection" or NULL */
+	const char *carries;	   /* "the default route", "an SSH connection" or NULL */
 };
 
 /* The device's own counters. One that it does not keep reads 0. */
 struct dctest_link_counters {
 	uint64_t rx_overruns; /* no room in the NIC or its ring */
-	uint64_t rx_dropped; /* by the driver or the kernel, for any reason */
+	uint64_t rx_dropped;  /* by the driver or the kernel, for any reason */
 	uint64_t fcs_errors;
 	uint64_t rx_pause_frames;
 	uint64_t tx_pause_frames;
@@ -54,19 +54,19 @@ struct dctest_link_counters {
 	uint64_t tx_pfc_frames[8];
 	uint64_t link_flaps;
 	bool counts_pause; /* it does keep those of PAUSE frames, */
-	bool counts_pfc; /* or of PFC frames */
+	bool counts_pfc;   /* or of PFC frames */
 };
 
 enum dctest_port_role {
-	DCTEST_PORT_TEST, /* sends and analyses; one user at a time */
-	DCTEST_PORT_SEND, /* only sends, also beside another user's test */
+	DCTEST_PORT_TEST,   /* sends and analyses; one user at a time */
+	DCTEST_PORT_SEND,   /* only sends, also beside another user's test */
 	DCTEST_PORT_LISTEN, /* only analyses, and so is allowed on any port */
 };
 
 struct dctest_port_config {
-	const char *name; /* IFACE, or NETNS/IFACE for a namespace in /run/netns */
+	const char *name;   /* IFACE, or NETNS/IFACE for a namespace in /run/netns */
 	const char *engine; /* "kmod", "xdp" or "packet"; NULL or "auto" for the first that works */
-	int netns_fd; /* if above 0, the namespace of IFACE */
+	int netns_fd;	    /* if above 0, the namespace of IFACE */
 	enum dctest_port_role role;
 	/* If not 0, a listener gets frames of this type only, and shares the port with any user. */
 	uint16_t only_ethertype;

@@ -10,16 +10,16 @@
 
 /* Of one flow at one receiving port, or of several together. */
 struct dctest_counters {
-	uint64_t sent; /* with any that the sending NIC refused */
+	uint64_t sent;	   /* with any that the sending NIC refused */
 	uint64_t received; /* distinct frames; each is a latency sample */
 	uint64_t duplicated;
 	uint64_t reordered; /* of those received, as in RFC 4737 */
 	uint64_t corrupted; /* of those received: wrong length, or wrong payload under verify */
-	uint64_t too_late; /* too far behind to tell from a duplicate, and so not received */
-	uint64_t first_ns; /* arrivals */
+	uint64_t too_late;  /* too far behind to tell from a duplicate, and so not received */
+	uint64_t first_ns;  /* arrivals */
 	uint64_t last_ns;
 	uint64_t longest_gap_ns; /* between two arrivals of one flow */
-	uint64_t last_loss_ns; /* when the frame after the latest hole in the sequence was sent */
+	uint64_t last_loss_ns;	 /* when the frame after the latest hole in the sequence was sent */
 
 	/* From the sender's clock reading to the receiver's; meaningless with nothing received. */
 	int64_t latency_min_ns;
@@ -38,7 +38,7 @@ struct dctest_bucket {
 
 /* Distributions of one path or, past 64 paths, of all those of one class at one port. */
 struct dctest_group {
-	uint64_t negative; /* latencies below zero, which are in no bin */
+	uint64_t negative;	     /* latencies below zero, which are in no bin */
 	struct dctest_bucket marked; /* those of its frames that bore the trial's mark */
 	uint64_t histogram[DCTEST_HISTOGRAM_BINS];
 	struct dctest_bucket buckets[DCTEST_BUCKETS]; /* by arrival; the last has all later ones */
@@ -54,9 +54,9 @@ struct dctest_stamp_counts {
 
 /* A frame that got a hardware timestamp at both ends. */
 struct dctest_sample {
-	uint64_t time_ns; /* of sending */
+	uint64_t time_ns;   /* of sending */
 	int64_t latency_ns; /* from first bit to first bit, and possibly negative */
-	uint64_t error_ns; /* what the two clocks and their comparison may have added or taken */
+	uint64_t error_ns;  /* what the two clocks and their comparison may have added or taken */
 	unsigned int path;
 	unsigned int size; /* as it arrived */
 };
@@ -69,7 +69,7 @@ struct dctest_path {
 	unsigned int group;
 	uint32_t flows;
 	uint32_t flows_with_loss;
-	uint32_t flows_overcounted; /* received more than was sent: the trial is void */
+	uint32_t flows_overcounted;	 /* received more than was sent: the trial is void */
 	struct dctest_counters counters; /* whose times are always the software clock's */
 	struct dctest_stamp_counts stamps;
 };
@@ -82,27 +82,27 @@ struct dctest_stream_result {
 struct dctest_schedule_result {
 	unsigned int port;
 	uint64_t sent;
-	uint64_t bytes; /* FCS included */
+	uint64_t bytes;	   /* FCS included */
 	uint64_t first_ns; /* frames sent */
 	uint64_t last_ns;
 	uint64_t end_ns; /* when the next frame would have been due, or the schedule was stopped */
 	uint64_t longest_gap_ns; /* between two frames */
-	uint64_t lapses; /* gaps longer than the schedule's lapse_ns */
-	uint64_t lapsed_ns; /* by how much, in all */
-	uint64_t stalls; /* times it fell so far behind that it gave up the lost time */
-	uint64_t stalled_ns; /* the time given up */
-	uint64_t pause_frames; /* that it obeyed */
-	uint64_t paused_ns; /* for which they held it; that is no stall */
-	uint64_t catch_up_ns; /* the most lateness that it can have made up by sending sooner */
+	uint64_t lapses;	 /* gaps longer than the schedule's lapse_ns */
+	uint64_t lapsed_ns;	 /* by how much, in all */
+	uint64_t stalls;	 /* times it fell so far behind that it gave up the lost time */
+	uint64_t stalled_ns;	 /* the time given up */
+	uint64_t pause_frames;	 /* that it obeyed */
+	uint64_t paused_ns;	 /* for which they held it; that is no stall */
+	uint64_t catch_up_ns;	 /* the most lateness that it can have made up by sending sooner */
 };
 
 struct dctest_port_result {
-	uint64_t rx_bytes; /* of frames received, FCS and tags included */
+	uint64_t rx_bytes;	/* of frames received, FCS and tags included */
 	uint64_t sequence_gaps; /* times that a flow skipped ahead */
-	uint64_t misdelivered; /* the trial's frames that did not belong here */
-	uint64_t other_frames; /* not the trial's */
-	uint64_t rx_dropped; /* by the tester's own NIC, kernel or engine; may include others' */
-	uint64_t tx_blocked; /* times that the transmit queue was full */
+	uint64_t misdelivered;	/* the trial's frames that did not belong here */
+	uint64_t other_frames;	/* not the trial's */
+	uint64_t rx_dropped;	/* by the tester's own NIC, kernel or engine; may include others' */
+	uint64_t tx_blocked;	/* times that the transmit queue was full */
 	uint64_t tx_clock_error_ns; /* the longest that frames shared one clock reading */
 	uint64_t rx_clock_error_ns;
 	unsigned int tx_threads;

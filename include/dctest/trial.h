@@ -20,7 +20,7 @@
 #define DCTEST_SIZE_MAX	      16384
 #define DCTEST_FLOWS_MAX      (1U << 23) /* in a trial, each counted once a receiving port */
 #define DCTEST_STREAMS_MAX    (1U << 20) /* 65,536 of them may be signed */
-#define DCTEST_SIZES_MAX      16384 /* the rest are limits of one stream */
+#define DCTEST_SIZES_MAX      16384	 /* the rest are limits of one stream */
 #define DCTEST_FIELDS_MAX     32
 #define DCTEST_CHECKSUMS_MAX  4 /* and one CRC */
 #define DCTEST_TRAILER_MAX    16
@@ -31,11 +31,11 @@ struct dctest_result;
 
 /* With i = (index / repeat) % count, a field holds, modulo 2^bits: */
 enum dctest_field_mode {
-	DCTEST_FIELD_STEP, /* base + step * i */
+	DCTEST_FIELD_STEP,    /* base + step * i */
 	DCTEST_FIELD_SCATTER, /* base + step * (i + 1) % count: each once if they are coprime */
-	DCTEST_FIELD_LIST, /* values[i] */
-	DCTEST_FIELD_RANDOM, /* base + a hash of step and index / repeat, below count */
-	DCTEST_FIELD_LENGTH, /* the frame's length without FCS, less base */
+	DCTEST_FIELD_LIST,    /* values[i] */
+	DCTEST_FIELD_RANDOM,  /* base + a hash of step and index / repeat, below count */
+	DCTEST_FIELD_LENGTH,  /* the frame's length without FCS, less base */
 };
 
 /* Bits of the header that vary, in network order. Fields do not overlap. */
@@ -55,18 +55,18 @@ struct dctest_field {
 struct dctest_checksum {
 	unsigned int offset;
 	unsigned int start;
-	unsigned int length; /* 0: to the end of the frame */
-	unsigned int addresses_start; /* the addresses of a pseudo-header, */
+	unsigned int length;	       /* 0: to the end of the frame */
+	unsigned int addresses_start;  /* the addresses of a pseudo-header, */
 	unsigned int addresses_length; /* or 0 for none */
-	uint8_t protocol; /* of the pseudo-header */
-	bool never_zero; /* as in UDP */
+	uint8_t protocol;	       /* of the pseudo-header */
+	bool never_zero;	       /* as in UDP */
 };
 
 /* Ethernet's CRC-32 from @start up to the trailer, whose first four bytes it fills. */
 struct dctest_crc {
 	unsigned int start;
 	unsigned int leading_ones; /* bytes of 0xff that are taken to come first */
-	const uint8_t *ones; /* NULL, or header_length bytes: bits that are taken to be set */
+	const uint8_t *ones;	   /* NULL, or header_length bytes: bits that are taken to be set */
 };
 
 struct dctest_stream {
@@ -109,16 +109,17 @@ struct dctest_schedule {
 	size_t stream_count;
 	const double *gaps_ns; /* NULL, or the gap after each entry of streams */
 	double fps;
-	double wire_bps; /* preamble and gap included */
-	uint64_t burst; /* after every so many frames, */
+	double wire_bps;     /* preamble and gap included */
+	uint64_t burst;	     /* after every so many frames, */
 	double burst_gap_ns; /* this much longer */
-	bool poisson; /* gaps are exponentially distributed about their mean */
-	uint64_t credit_ns; /* the lateness that is made up by sending sooner; 0: to suit the rate */
+	bool poisson;	     /* gaps are exponentially distributed about their mean */
+	uint64_t
+		credit_ns; /* the lateness that is made up by sending sooner; 0: to suit the rate */
 	uint64_t lapse_ns; /* if not 0, longer gaps are counted, and the frames keep to one queue */
-	uint8_t priority; /* 0 to 7: picks the NIC's traffic class */
+	uint8_t priority;  /* 0 to 7: picks the NIC's traffic class */
 	uint64_t delay_ns; /* from the trial's start */
 	uint64_t duration_ns; /* the schedule ends with whichever of these comes first; */
-	uint64_t count; /* 0 is no limit, but one must be set */
+	uint64_t count;	      /* 0 is no limit, but one must be set */
 
 	/*
 	 * Given the link's speed, the schedule obeys the PAUSE frames, and the PFC frames for its
@@ -134,15 +135,15 @@ struct dctest_trial {
 	size_t stream_count;
 	const struct dctest_schedule *schedules;
 	size_t schedule_count;
-	uint64_t seed; /* of the payload and of Poisson gaps */
-	uint64_t span_ns; /* the time that buckets cover at least; 0: the longest schedule's */
-	bool verify; /* check the whole payload, not only its length */
+	uint64_t seed;	      /* of the payload and of Poisson gaps */
+	uint64_t span_ns;     /* the time that buckets cover at least; 0: the longest schedule's */
+	bool verify;	      /* check the whole payload, not only its length */
 	bool clock_per_frame; /* no two frames share a clock reading, at some cost in rate */
-	bool log_sent; /* log an event for each frame sent, */
-	bool log_received; /* or received, */
-	uint16_t mark_distance; /* a frame is marked if the byte so far before its payload */
-	uint8_t mark_bits; /* has all of these bits, such as ECN's; 0 for none */
-	uint32_t log_size; /* up to this many an engine */
+	bool log_sent;	      /* log an event for each frame sent, */
+	bool log_received;    /* or received, */
+	uint16_t mark_distance;	 /* a frame is marked if the byte so far before its payload */
+	uint8_t mark_bits;	 /* has all of these bits, such as ECN's; 0 for none */
+	uint32_t log_size;	 /* up to this many an engine */
 	uint32_t stamp_log_size; /* a sampled frame takes one entry, and one for each arrival */
 };
 
@@ -152,7 +153,7 @@ struct dctest_progress {
 	uint64_t sent;
 	uint64_t expected; /* sent, counted once for each port that should get it */
 	uint64_t received; /* distinct frames at the right port */
-	uint64_t arrived; /* the trial's frames at any port, duplicates too */
+	uint64_t arrived;  /* the trial's frames at any port, duplicates too */
 	bool sending;
 };
 

@@ -73,22 +73,22 @@ enum dctest_command {
 
 enum dctest_attribute {
 	DCTEST_A_PORT = 1, /* u32, below DCT_PORTS_MAX */
-	DCTEST_A_IFINDEX, /* u32 */
+	DCTEST_A_IFINDEX,  /* u32 */
 	DCTEST_A_NETNS_FD, /* u32 */
-	DCTEST_A_ANALYSE, /* flag */
-	DCTEST_A_LENGTHS, /* binary: a u32 for each enum dct_table */
-	DCTEST_A_TABLE, /* u32: enum dct_table */
-	DCTEST_A_FIRST, /* u32 */
-	DCTEST_A_DATA, /* binary */
-	DCTEST_A_PARTIAL, /* flag */
+	DCTEST_A_ANALYSE,  /* flag */
+	DCTEST_A_LENGTHS,  /* binary: a u32 for each enum dct_table */
+	DCTEST_A_TABLE,	   /* u32: enum dct_table */
+	DCTEST_A_FIRST,	   /* u32 */
+	DCTEST_A_DATA,	   /* binary */
+	DCTEST_A_PARTIAL,  /* flag */
 	DCTEST_A_START_NS, /* u64 */
 	DCTEST_A_COUNTERS, /* u32: enum dct_counters */
-	DCTEST_A_OWNER, /* u32: the index of a lane or receiver; 0 for the logs */
-	DCTEST_A_COUNT, /* u32 */
+	DCTEST_A_OWNER,	   /* u32: the index of a lane or receiver; 0 for the logs */
+	DCTEST_A_COUNT,	   /* u32 */
 	DCTEST_A_LISTENER, /* u32 */
-	DCTEST_A_TIME_NS, /* u64 */
-	DCTEST_A_ERROR, /* u32: a positive errno */
-	DCTEST_A_MESSAGE, /* string */
+	DCTEST_A_TIME_NS,  /* u64 */
+	DCTEST_A_ERROR,	   /* u32: a positive errno */
+	DCTEST_A_MESSAGE,  /* string */
 	DCTEST_A_PAD,
 	__DCTEST_A_END,
 };
@@ -98,14 +98,14 @@ enum dctest_attribute {
 #define DCT_PORTS_MAX	     256
 #define DCT_TABLE_BYTES_MAX  (1U << 30)
 #define DCT_LENGTH_MAX	     16380 /* of a frame; lengths leave out the FCS */
-#define DCT_FIELDS_MAX	     32 /* of a stream */
-#define DCT_CHECKSUMS_MAX    4 /* of a stream */
-#define DCT_TRAILERS_MAX     4 /* different lengths in a trial */
+#define DCT_FIELDS_MAX	     32	   /* of a stream */
+#define DCT_CHECKSUMS_MAX    4	   /* of a stream */
+#define DCT_TRAILERS_MAX     4	   /* different lengths in a trial */
 #define DCT_TRAILER_MAX	     16
 #define DCT_SCHEDULES_MAX    1024 /* of a lane */
 #define DCT_BATCH_MAX	     64
 #define DCT_SLOTS_MAX	     (1U << 23) /* of a receiver */
-#define DCT_GROUPS_MAX	     64 /* of a receiver */
+#define DCT_GROUPS_MAX	     64		/* of a receiver */
 #define DCT_WINDOW_WORDS_MAX 256
 #define DCT_LOG_MAX	     (1U << 24)
 
@@ -139,7 +139,7 @@ enum dct_table {
 	DCT_TABLE_CRC_TERMS,
 	DCT_TABLE_CRC_TABLES,
 	DCT_TABLE_VALUES, /* __u64 */
-	DCT_TABLE_BYTES, /* __u8 */
+	DCT_TABLE_BYTES,  /* __u8 */
 	DCT_TABLE_RECEIVERS,
 	DCT_TABLE_BLOCKS,
 	DCT_TABLE_COUNT,
@@ -152,7 +152,7 @@ struct dct_range {
 };
 
 enum dct_trial_flags {
-	DCT_VERIFY = 1 << 0, /* compare the whole payload */
+	DCT_VERIFY = 1 << 0,	      /* compare the whole payload */
 	DCT_CLOCK_PER_FRAME = 1 << 1, /* on receipt; for sending, set a lane's batch to 1 */
 	DCT_LOG_SENT = 1 << 2,
 	DCT_LOG_RECEIVED = 1 << 3,
@@ -160,18 +160,18 @@ enum dct_trial_flags {
 };
 
 struct dct_params {
-	__u64 key; /* of the signature's check; new for each trial */
-	__u64 seed; /* of the payload and of Poisson gaps */
+	__u64 key;   /* of the signature's check; new for each trial */
+	__u64 seed;  /* of the payload and of Poisson gaps */
 	__u32 flags; /* enum dct_trial_flags */
 	__u32 log_size;
 	__u32 window_words; /* a power of two: 64 sequence numbers each that a flow remembers */
-	__u8 bucket_shift; /* a bucket lasts 2^bucket_shift ns */
+	__u8 bucket_shift;  /* a bucket lasts 2^bucket_shift ns */
 	__u8 trailer_count;
 	__u8 trailers[DCT_TRAILERS_MAX]; /* how far from the end a signature may be */
 	__u8 pad[2];
 	__u32 stamp_log_size; /* up to DCT_LOG_MAX; 0: no hardware timestamps */
-	__u16 mark_distance; /* a frame is marked if the byte so far before its payload */
-	__u8 mark_bits; /* has all of these bits; 0 for none */
+	__u16 mark_distance;  /* a frame is marked if the byte so far before its payload */
+	__u8 mark_bits;	      /* has all of these bits; 0 for none */
 	__u8 reserved[5];
 };
 
@@ -198,43 +198,43 @@ enum dct_schedule_flags {
 /* Takes its steps in turn, round and round, until the count or the duration is reached. */
 struct dct_schedule {
 	struct dct_range steps;
-	__u64 byte_gap; /* added to a step's gap for each byte of the frame */
-	__u64 burst; /* after every so many frames; 0 for none */
+	__u64 byte_gap;	 /* added to a step's gap for each byte of the frame */
+	__u64 burst;	 /* after every so many frames; 0 for none */
 	__u64 burst_gap; /* this is added too */
 	__u64 credit_ns; /* lateness up to this is made up; more is a stall */
-	__u64 lapse_ns; /* a longer time between two frames is a lapse; 0 for none */
+	__u64 lapse_ns;	 /* a longer time between two frames is a lapse; 0 for none */
 	__u64 delay_ns;
 	__u64 duration_ns; /* 0 is no limit, but one of */
-	__u64 count; /* the two is needed */
-	__u32 flags; /* enum dct_schedule_flags */
+	__u64 count;	   /* the two is needed */
+	__u32 flags;	   /* enum dct_schedule_flags */
 	__u32 pad;
 };
 
 struct dct_step {
-	__u64 gap; /* after this step's frame */
+	__u64 gap;    /* after this step's frame */
 	__u32 stream; /* counted from the lane's first */
 	__u32 pad;
 };
 
 enum dct_stream_flags {
 	DCT_SIGNED = 1 << 0, /* otherwise zeros stand for payload and signature */
-	DCT_CRC = 1 << 1, /* the trailer starts with a CRC-32, lowest byte first */
+	DCT_CRC = 1 << 1,    /* the trailer starts with a CRC-32, lowest byte first */
 	DCT_STREAM_FLAGS = (1 << 2) - 1,
 };
 
 /* Frame n has size n % sizes.count, belongs to flow n % flows, and has the number n / flows. */
 struct dct_stream {
-	struct dct_range header; /* bytes, with zeros where fields and checksums go */
+	struct dct_range header;  /* bytes, with zeros where fields and checksums go */
 	struct dct_range trailer; /* bytes */
 	struct dct_range sizes;
 	struct dct_range fields;
 	struct dct_range checksums;
-	__u32 flows; /* at least 1 */
-	__u32 first_flow_id; /* in signatures and in the log */
+	__u32 flows;		/* at least 1 */
+	__u32 first_flow_id;	/* in signatures and in the log */
 	__u32 first_flow_index; /* for fields */
 	__u16 network_offset;
 	__u16 transport_offset;
-	__u32 flags; /* enum dct_stream_flags */
+	__u32 flags;	    /* enum dct_stream_flags */
 	__u32 stamp_one_in; /* 0 or a power of two; the same for signed streams that share a block */
 };
 
@@ -248,11 +248,11 @@ struct dct_size {
 
 /* With i = (index / repeat) % count: */
 enum dct_field_mode {
-	DCT_FIELD_STEP, /* base + step * i */
+	DCT_FIELD_STEP,	   /* base + step * i */
 	DCT_FIELD_SCATTER, /* base + step * (i + 1) % count */
-	DCT_FIELD_LIST, /* entry base + i of DCT_TABLE_VALUES */
-	DCT_FIELD_RANDOM, /* base + a hash of step and index / repeat, below count */
-	DCT_FIELD_LENGTH, /* the frame's length - base */
+	DCT_FIELD_LIST,	   /* entry base + i of DCT_TABLE_VALUES */
+	DCT_FIELD_RANDOM,  /* base + a hash of step and index / repeat, below count */
+	DCT_FIELD_LENGTH,  /* the frame's length - base */
 	DCT_FIELD_MODES,
 };
 
@@ -266,7 +266,7 @@ struct dct_field {
 	__u8 bytes; /* 1 to 7 */
 	__u8 bits;
 	__u8 shift;
-	__u8 mode; /* enum dct_field_mode */
+	__u8 mode;	/* enum dct_field_mode */
 	__u8 per_frame; /* the index is the frame's number in the stream, not its flow's */
 	__u8 summed_in; /* bit n: the stream's checksum n covers this */
 };
@@ -308,13 +308,13 @@ struct dct_block {
 };
 
 enum dct_counters {
-	DCT_COUNTERS_LANE, /* one struct dct_lane_counts */
+	DCT_COUNTERS_LANE,	/* one struct dct_lane_counts */
 	DCT_COUNTERS_SCHEDULES, /* of a lane */
-	DCT_COUNTERS_STREAMS, /* of a lane */
-	DCT_COUNTERS_RECEIVER, /* one struct dct_receiver_counts */
-	DCT_COUNTERS_FLOWS, /* of a receiver, by slot */
-	DCT_COUNTERS_GROUPS, /* of a receiver */
-	DCT_COUNTERS_LOGGED, /* one __u64: the events that there were, kept or not */
+	DCT_COUNTERS_STREAMS,	/* of a lane */
+	DCT_COUNTERS_RECEIVER,	/* one struct dct_receiver_counts */
+	DCT_COUNTERS_FLOWS,	/* of a receiver, by slot */
+	DCT_COUNTERS_GROUPS,	/* of a receiver */
+	DCT_COUNTERS_LOGGED,	/* one __u64: the events that there were, kept or not */
 	DCT_COUNTERS_EVENTS,
 	DCT_COUNTERS_STAMPED, /* one __u64: the stamps that there were, kept or not */
 	DCT_COUNTERS_STAMPS,
@@ -323,7 +323,7 @@ enum dct_counters {
 
 struct dct_lane_counts {
 	__u64 sent;
-	__u64 blocked; /* times that the queue was found stopped */
+	__u64 blocked;	      /* times that the queue was found stopped */
 	__u64 clock_error_ns; /* the longest that frames shared a clock reading */
 };
 
@@ -348,13 +348,13 @@ struct dct_stream_counts {
 };
 
 struct dct_receiver_counts {
-	__u64 arrived; /* the trial's frames */
+	__u64 arrived;	/* the trial's frames */
 	__u64 received; /* distinct, and expected here */
-	__u64 bytes; /* of those received, with tags and without the FCS */
+	__u64 bytes;	/* of those received, with tags and without the FCS */
 	__u64 sequence_gaps;
 	__u64 misdelivered;
 	__u64 other_frames;
-	__u64 dropped; /* by an engine that queues frames before it counts them */
+	__u64 dropped;	      /* by an engine that queues frames before it counts them */
 	__u64 clock_error_ns; /* the longest that frames shared a clock reading */
 };
 
@@ -412,7 +412,7 @@ struct dct_event {
 };
 
 struct dct_stamp {
-	__u64 time_ns; /* when the module had the frame */
+	__u64 time_ns;	/* when the module had the frame */
 	__u64 stamp_ns; /* on the NIC's own clock; 0 if it gave none */
 	__u32 flow_id;
 	__u32 sequence;

@@ -40,7 +40,9 @@ static const char *field_fault(const struct dctest_stream *stream, size_t index)
 static const char *checksum_fault(const struct dctest_stream *stream,
 				  const struct dctest_checksum *sum)
 {
-	if ((sum->offset | sum->start | sum->length | sum->addresses_start | sum->addresses_length) & 1)
+	if ((sum->offset | sum->start | sum->length | sum->addresses_start |
+	     sum->addresses_length) &
+	    1)
 		return "a checksum has an odd offset or length";
 	if (sum->offset + 2ULL > stream->header_length ||
 	    (uint64_t)sum->start + sum->length > stream->header_length ||
@@ -60,7 +62,8 @@ static const char *layout_fault(const struct dctest_stream *stream)
 		return "the trailer is longer than 16 bytes";
 	if (!stream->size_count || stream->size_count > DCTEST_SIZES_MAX)
 		return "it has no sizes, or more than 16,384";
-	if (stream->field_count > DCTEST_FIELDS_MAX || stream->checksum_count > DCTEST_CHECKSUMS_MAX)
+	if (stream->field_count > DCTEST_FIELDS_MAX ||
+	    stream->checksum_count > DCTEST_CHECKSUMS_MAX)
 		return "it has more than 32 fields that vary, or more than 4 checksums";
 	if (stream->network_offset > stream->header_length ||
 	    stream->transport_offset > stream->header_length)
@@ -70,7 +73,8 @@ static const char *layout_fault(const struct dctest_stream *stream)
 		return "the CRC starts outside the header, or has no room in the trailer";
 	if (stream->class_id >= CLASSES)
 		return "its class is not below 64";
-	if (stream->stamp_one_in && (!stream->flows || stream->stamp_one_in & (stream->stamp_one_in - 1)))
+	if (stream->stamp_one_in &&
+	    (!stream->flows || stream->stamp_one_in & (stream->stamp_one_in - 1)))
 		return "hardware timestamps are for one in a power of two of signed frames";
 	if (!stream->flows && stream->rx_port_count)
 		return "frames without a signature cannot be expected at a port";
@@ -85,8 +89,8 @@ static const char *layout_fault(const struct dctest_stream *stream)
 static int check_sizes(struct dctest *tester, const struct dctest_stream *stream,
 		       const struct port *port)
 {
-	unsigned int outside_mtu =
-		DP_ETHERNET_SIZE + DCTEST_FCS_SIZE + (is_tagged(stream) ? VLAN_TAG_SIZE : 0);
+	unsigned int outside_mtu = DP_ETHERNET_SIZE + DCTEST_FCS_SIZE +
+				   (is_tagged(stream) ? VLAN_TAG_SIZE : 0);
 	size_t least = stream->header_length + stream->trailer_length + DCTEST_FCS_SIZE +
 		       (stream->flows ? DCTEST_SIGNATURE_SIZE : 0);
 
@@ -94,13 +98,15 @@ static int check_sizes(struct dctest *tester, const struct dctest_stream *stream
 		unsigned int size = stream->sizes[i];
 
 		if (size < least || size > DCTEST_SIZE_MAX)
-			return dct_fail(tester, -EMSGSIZE,
-					"these frames cannot have %u bytes; use a size from %zu to %d",
-					size, least, DCTEST_SIZE_MAX);
+			return dct_fail(
+				tester, -EMSGSIZE,
+				"these frames cannot have %u bytes; use a size from %zu to %d",
+				size, least, DCTEST_SIZE_MAX);
 		if (port && size > port->info.mtu + outside_mtu)
-			return dct_fail(tester, -EMSGSIZE,
-					"frames of %u bytes exceed the MTU of %s, %u; raise it to %u",
-					size, port->info.name, port->info.mtu, size - outside_mtu);
+			return dct_fail(
+				tester, -EMSGSIZE,
+				"frames of %u bytes exceed the MTU of %s, %u; raise it to %u", size,
+				port->info.name, port->info.mtu, size - outside_mtu);
 	}
 	return 0;
 }
@@ -119,10 +125,12 @@ static int check_port(struct dctest *tester, unsigned int number, bool live,
 static int check_stamps(struct dctest *tester, const struct dctest_stream *stream)
 {
 	for (size_t i = 0; stream->stamp_one_in && i <= stream->rx_port_count; i++) {
-		const struct port *port = tester->ports[i ? stream->rx_ports[i - 1] : stream->tx_port];
+		const struct port *port =
+			tester->ports[i ? stream->rx_ports[i - 1] : stream->tx_port];
 
 		if (!port->info.stamps)
-			return dct_fail(tester, -EINVAL, "hardware timestamps are not turned on for %s",
+			return dct_fail(tester, -EINVAL,
+					"hardware timestamps are not turned on for %s",
 					port->info.name);
 	}
 	return 0;
@@ -149,8 +157,7 @@ static int check_stream(struct dctest *tester, const struct dctest_trial *trial,
 	err = check_port(tester, stream->tx_port, live, DCTEST_PORT_LISTEN);
 	if (!err && live)
 		err = check_stamps(tester, stream);
-	return err ?:
-		       check_sizes(tester, stream, live ? tester->ports[stream->tx_port] : NULL);
+	return err ?: check_sizes(tester, stream, live ? tester->ports[stream->tx_port] : NULL);
 }
 
 static bool gap_possible(double gap_ns, const struct dctest_schedule *schedule)
@@ -179,7 +186,8 @@ static const char *schedule_fault(const struct dctest_trial *trial,
 	if (schedule->priority > 7)
 		return "its priority is beyond 7";
 	if ((schedule->fps && !gap_possible(1e9 / schedule->fps, schedule)) ||
-	    (schedule->wire_bps && !gap_possible(1e9 * longest_bits / schedule->wire_bps, schedule)) ||
+	    (schedule->wire_bps &&
+	     !gap_possible(1e9 * longest_bits / schedule->wire_bps, schedule)) ||
 	    !(schedule->burst_gap_ns >= 0 && schedule->burst_gap_ns <= GAP_MAX_NS))
 		return too_slow;
 

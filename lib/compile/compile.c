@@ -17,8 +17,9 @@ static int table_reserve(struct compiled *compiled, enum dct_table table, size_t
 
 	compiled->table_bytes += count * size;
 	if (compiled->table_bytes > DCT_TABLE_BYTES_MAX)
-		return dct_fail(compiled->tester, -E2BIG,
-				"the trial takes more than 1 GiB to describe; use fewer or shorter frames");
+		return dct_fail(
+			compiled->tester, -E2BIG,
+			"the trial takes more than 1 GiB to describe; use fewer or shorter frames");
 	if (program->tables[table] && wanted <= compiled->capacities[table])
 		return 0;
 
@@ -56,7 +57,8 @@ struct dct_range dct_append(struct compiled *compiled, enum dct_table table, con
 static double schedule_span_ns(const struct dctest_trial *trial,
 			       const struct dctest_schedule *schedule)
 {
-	double span_ns = (double)schedule->count * (dct_mean_gap_ns(trial, schedule) ?: UNPACED_GAP_NS);
+	double span_ns = (double)schedule->count *
+			 (dct_mean_gap_ns(trial, schedule) ?: UNPACED_GAP_NS);
 
 	if (schedule->duration_ns && (!schedule->count || (double)schedule->duration_ns < span_ns))
 		span_ns = (double)schedule->duration_ns;

@@ -35,13 +35,13 @@ struct compiled {
 	size_t group_count;
 	uint32_t *block_streams; /* the stream that each block of flow IDs belongs to */
 	uint32_t block_count;
-	uint32_t *schedule_origins; /* the user's schedule for each of the program's */
+	uint32_t *schedule_origins;		 /* the user's schedule for each of the program's */
 	struct dct_stream_counts *stream_counts; /* of the program's streams, once it is finished */
 
 	/* Only while compiling. */
 	const struct dctest_trial *trial;
 	bool live; /* for open ports, and not to be rendered */
-	int err; /* the first failure of dct_append() */
+	int err;   /* the first failure of dct_append() */
 	size_t table_bytes;
 	uint32_t capacities[DCT_TABLE_COUNT];
 	uint16_t crc_tables[DCT_LENGTH_MAX]; /* by distance from the CRC: 1 + the table's index */

@@ -20,7 +20,8 @@ static uint16_t table_for(struct compiled *compiled, size_t distance)
 		for (unsigned int low = 0; low < bit; low++)
 			table.entries[bit | low] = table.entries[low] ^ change;
 	}
-	compiled->crc_tables[distance] = dct_append(compiled, DCT_TABLE_CRC_TABLES, &table, 1).first + 1;
+	compiled->crc_tables[distance] =
+		dct_append(compiled, DCT_TABLE_CRC_TABLES, &table, 1).first + 1;
 	return compiled->crc_tables[distance] - 1;
 }
 
@@ -44,7 +45,8 @@ void dct_compile_crc(struct compiled *compiled, const struct dctest_stream *stre
 		crc = crc32(crc, &(Bytef){ frame[offset] | ones }, 1);
 		if (term.mask) {
 			term.table = table_for(compiled, end - offset - 1);
-			size->crc_terms.count += dct_append(compiled, DCT_TABLE_CRC_TERMS, &term, 1).count;
+			size->crc_terms.count +=
+				dct_append(compiled, DCT_TABLE_CRC_TERMS, &term, 1).count;
 		}
 	}
 	size->crc = crc32(crc, frame + stream->header_length, end - stream->header_length);

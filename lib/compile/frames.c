@@ -10,7 +10,8 @@
 
 _Static_assert((int)DCTEST_FIELD_LENGTH == (int)DCT_FIELD_LENGTH, "the modes are passed on");
 
-struct template {
+struct template
+{
 	struct compiled *compiled;
 	const struct dctest_stream *stream;
 	struct dct_field fields[DCT_FIELDS_MAX];
@@ -19,7 +20,7 @@ struct template {
 	const struct dctest_checksum *checksum_specs[DCT_CHECKSUMS_MAX];
 	size_t checksum_count;
 	uint8_t varying[DCT_LENGTH_MAX]; /* the header's bits that fields set */
-	uint8_t frame[DCT_LENGTH_MAX]; /* with zeros in all that varies */
+	uint8_t frame[DCT_LENGTH_MAX];	 /* with zeros in all that varies */
 };
 
 static bool field_is_constant(const struct dctest_stream *stream, const struct dctest_field *field)
@@ -59,7 +60,8 @@ static void add_field(struct template *template, const struct dctest_field *spec
 		return;
 	}
 	if (field.mode == DCT_FIELD_LIST)
-		field.base = dct_append(template->compiled, DCT_TABLE_VALUES, spec->values, spec->count)
+		field.base = dct_append(template->compiled, DCT_TABLE_VALUES, spec->values,
+					spec->count)
 				     .first;
 	dp_field_write(&field, DP_NEVER, template->varying);
 	template->fields[template->field_count++] = field;
@@ -177,9 +179,11 @@ static struct dct_range add_sizes(struct template *template)
 		if (template->checksum_count || stream->crc)
 			fill_frame(template, size.length);
 		for (size_t j = 0; j < template->checksum_count; j++)
-			size.sums[j] = constant_sum(template, template->checksum_specs[j], size.length);
+			size.sums[j] = constant_sum(template, template->checksum_specs[j],
+						    size.length);
 		if (stream->crc)
-			dct_compile_crc(compiled, stream, template->frame, template->varying, &size);
+			dct_compile_crc(compiled, stream, template->frame, template->varying,
+					&size);
 		dct_append(compiled, DCT_TABLE_SIZES, &size, 1);
 	}
 	return range;
@@ -212,7 +216,8 @@ int dct_compile_frames(struct compiled *compiled, const struct dctest_stream *st
 	out->network_offset = dp_max(stream->network_offset, DP_ETHERNET_SIZE);
 	out->transport_offset = dp_max(stream->transport_offset, out->network_offset);
 	out->header = dct_append(compiled, DCT_TABLE_BYTES, template.frame, stream->header_length);
-	out->trailer = dct_append(compiled, DCT_TABLE_BYTES, stream->trailer, stream->trailer_length);
+	out->trailer = dct_append(compiled, DCT_TABLE_BYTES, stream->trailer,
+				  stream->trailer_length);
 	out->fields = dct_append(compiled, DCT_TABLE_FIELDS, template.fields, template.field_count);
 	out->checksums = dct_append(compiled, DCT_TABLE_CHECKSUMS, template.checksums,
 				    template.checksum_count);

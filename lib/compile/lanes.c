@@ -46,7 +46,8 @@ double dct_mean_gap_ns(const struct dctest_trial *trial, const struct dctest_sch
 				    (mean_size(&trial->streams[schedule->streams[i]]) +
 				     DCTEST_WIRE_OVERHEAD);
 	}
-	return total_ns / (double)schedule->stream_count + (schedule->fps ? 1e9 / schedule->fps : 0) +
+	return total_ns / (double)schedule->stream_count +
+	       (schedule->fps ? 1e9 / schedule->fps : 0) +
 	       (schedule->burst ? schedule->burst_gap_ns / (double)schedule->burst : 0);
 }
 
@@ -81,7 +82,8 @@ static void add_schedule(struct compiled *compiled, uint32_t origin, unsigned in
 		.credit_ns = spec->credit_ns ?: credit_ns(mean_ns * lanes),
 		/* Lanes take turns, so that together they send evenly. */
 		.delay_ns = spec->delay_ns + (uint64_t)(mean_ns * lane),
-		.duration_ns = spec->duration_ns ? spec->duration_ns - (uint64_t)(mean_ns * lane) : 0,
+		.duration_ns = spec->duration_ns ? spec->duration_ns - (uint64_t)(mean_ns * lane)
+						 : 0,
 		.count = spec->count / lanes + (lane < spec->count % lanes),
 		.flags = (mean_ns ? 0 : DCT_UNPACED) | (spec->poisson ? DCT_POISSON : 0),
 	};
@@ -130,7 +132,8 @@ static unsigned int lane_cpu(const struct compiled *compiled, const struct bundl
 		return 0;
 	if (!tester->cpu_count)
 		return tester->host->default_cpu(tester->ports[bundle->port], bundle->rank);
-	return tester->cpus[(bundle->rank * cpus_of_port(compiled, senders) + lane) % tester->cpu_count];
+	return tester
+		->cpus[(bundle->rank * cpus_of_port(compiled, senders) + lane) % tester->cpu_count];
 }
 
 static int add_lane(struct compiled *compiled, const struct bundle *bundle, unsigned int index,
@@ -145,9 +148,9 @@ static int add_lane(struct compiled *compiled, const struct bundle *bundle, unsi
 		.port = bundle->port,
 		.queue = index,
 		.priority = first->priority,
-		.quantum_ps = first->pause_speed_bps ?
-				      lround(QUANTUM_BITS * 1e12 / (double)first->pause_speed_bps) :
-				      0,
+		.quantum_ps = first->pause_speed_bps
+				      ? lround(QUANTUM_BITS * 1e12 / (double)first->pause_speed_bps)
+				      : 0,
 		.pause_delay_ns = first->pause_delay_ns,
 		.batch = compiled->trial->clock_per_frame ? 1 : DCT_BATCH_MAX,
 	};
@@ -186,7 +189,8 @@ static uint64_t schedule_lanes_max(const struct dctest_trial *trial,
 	if (schedule->gaps_ns || schedule->burst || schedule->lapse_ns || gap_ns > 1e6)
 		return 1;
 	if (schedule->duration_ns && gap_ns)
-		frames = dp_min(frames, (uint64_t)fmin((double)schedule->duration_ns / gap_ns, 1e9));
+		frames = dp_min(frames,
+				(uint64_t)fmin((double)schedule->duration_ns / gap_ns, 1e9));
 	return frames / schedule->stream_count ?: 1;
 }
 
@@ -206,8 +210,9 @@ static int gather_streams(struct compiled *compiled, struct bundle *bundle)
 		const struct dctest_schedule *schedule = &trial->schedules[bundle->schedules[i]];
 
 		if (!obey_alike(schedule, &trial->schedules[bundle->schedules[0]]))
-			return dct_fail(compiled->tester, -EINVAL,
-					"schedules of one port and priority obey pause frames differently");
+			return dct_fail(
+				compiled->tester, -EINVAL,
+				"schedules of one port and priority obey pause frames differently");
 		bundle->lanes = dp_min(bundle->lanes, schedule_lanes_max(trial, schedule));
 		for (size_t j = 0; j < schedule->stream_count; j++) {
 			uint32_t index = schedule->streams[j];
@@ -222,7 +227,8 @@ static int gather_streams(struct compiled *compiled, struct bundle *bundle)
 			plan->lanes = 1;
 			plan->index_in_lane = bundle->stream_count;
 			bundle->streams[bundle->stream_count++] = index;
-			bundle->lanes = dp_min(bundle->lanes, stream_lanes_max(&trial->streams[index]));
+			bundle->lanes = dp_min(bundle->lanes,
+					       stream_lanes_max(&trial->streams[index]));
 		}
 	}
 	for (size_t i = 0; i < bundle->stream_count; i++)
@@ -272,7 +278,8 @@ static int by_bundle(const void *a, const void *b, void *trial)
 {
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
-	return (int)bundle_key(trial, left) - (int)bundle_key(trial, right) ?: (int)left - (int)right;
+	return (int)bundle_key(trial, left) - (int)bundle_key(trial, right)
+		       ?: (int)left - (int)right;
 }
 
 static int add_bundles(struct compiled *compiled, const uint32_t *order, uint32_t *streams)

@@ -98,7 +98,8 @@ static void add_paths(struct compiled *compiled, const uint32_t *port_receivers)
 		const struct dctest_stream *stream = &compiled->trial->streams[i];
 
 		for (uint32_t j = 0; j < blocks_of(stream->flows); j++)
-			compiled->block_streams[compiled->streams[i].first_flow_id / BLOCK_FLOWS + j] = i;
+			compiled->block_streams[compiled->streams[i].first_flow_id / BLOCK_FLOWS +
+						j] = i;
 		for (size_t j = 0; j < stream->rx_port_count; j++, path++) {
 			path->stream = i;
 			path->tx_port = stream->tx_port;
@@ -135,7 +136,8 @@ int dct_compile_receivers(struct compiled *compiled)
 
 		if (tester->ports[i]->role == DCTEST_PORT_SEND)
 			continue;
-		receiver.blocks = dct_append(compiled, DCT_TABLE_BLOCKS, NULL, compiled->block_count);
+		receiver.blocks = dct_append(compiled, DCT_TABLE_BLOCKS, NULL,
+					     compiled->block_count);
 		port_receivers[i] = dct_append(compiled, DCT_TABLE_RECEIVERS, &receiver, 1).first;
 	}
 	if (!compiled->err)

@@ -53,7 +53,7 @@ struct engine_ops {
 	const char *name;
 	const struct host_ops *host;
 	bool passes_all; /* the trial's frames too go on to the network stack */
-	bool stamps; /* it keeps the log of hardware timestamps; one engine at most */
+	bool stamps;	 /* it keeps the log of hardware timestamps; one engine at most */
 
 	/* Cheap, and fails if this user cannot use the engine here. The caller fills in the rest. */
 	int (*create)(struct dctest *tester, struct engine **engine);

@@ -17,7 +17,7 @@
 struct kmod {
 	struct engine engine;
 	struct netlink *requests; /* owns the ports and the trial */
-	struct netlink *frames; /* apart, so that a flood cannot crowd out an answer */
+	struct netlink *frames;	  /* apart, so that a flood cannot crowd out an answer */
 	uint16_t family;
 	int error; /* that ended the trial */
 	char message[128];
@@ -79,10 +79,12 @@ static int talk(struct kmod *kmod, void (*reply)(const struct nlmsghdr *, void *
 	if (!err)
 		return 0;
 	if (err == -EPERM)
-		return dct_fail(kmod->engine.tester, err,
-				"the kmod engine needs root outside any user namespace; use sudo, or --engine packet");
-	return trial_failure(kmod) ?: dct_fail(kmod->engine.tester, err, "the module refused: %s",
-					       kmod->requests->refusal);
+		return dct_fail(
+			kmod->engine.tester, err,
+			"the kmod engine needs root outside any user namespace; use sudo, or --engine packet");
+	return trial_failure(kmod)
+		       ?: dct_fail(kmod->engine.tester, err, "the module refused: %s",
+				   kmod->requests->refusal);
 }
 
 static int command(struct engine *engine, enum dctest_command number)
@@ -97,7 +99,8 @@ static int kmod_listen(struct engine *engine, bool on)
 	struct nlmsghdr *request = begin(kmod, DCTEST_CMD_LISTEN);
 
 	if (on)
-		mnl_attr_put_u32(request, DCTEST_A_LISTENER, mnl_socket_get_portid(kmod->frames->socket));
+		mnl_attr_put_u32(request, DCTEST_A_LISTENER,
+				 mnl_socket_get_portid(kmod->frames->socket));
 	return talk(kmod, NULL, NULL);
 }
 
@@ -123,7 +126,8 @@ static struct netlink *open_socket(struct kmod *kmod,
 	netlink->notified = notified;
 	netlink->context = kmod;
 	dct_socket_enlarge(mnl_socket_get_fd(netlink->socket), SO_RCVBUF);
-	if (!epoll_ctl(kmod->engine.fd, EPOLL_CTL_ADD, mnl_socket_get_fd(netlink->socket), &readable))
+	if (!epoll_ctl(kmod->engine.fd, EPOLL_CTL_ADD, mnl_socket_get_fd(netlink->socket),
+		       &readable))
 		return netlink;
 	dct_netlink_close(netlink);
 	return NULL;
@@ -143,8 +147,9 @@ static int kmod_connect(struct kmod *kmod, struct dctest *tester)
 	/* The kernel loads an installed module when it is asked for the family. */
 	family = dct_genl_family(kmod->requests, DCTEST_GENL_NAME);
 	if (family < 0)
-		return dct_fail(tester, -EOPNOTSUPP,
-				"the dctest module is not loaded; load it with insmod, or use --engine auto");
+		return dct_fail(
+			tester, -EOPNOTSUPP,
+			"the dctest module is not loaded; load it with insmod, or use --engine auto");
 	kmod->family = family;
 
 	/* Any request tells whether this user is allowed. */
@@ -179,9 +184,10 @@ static int kmod_open(struct engine *engine, struct port *port)
 		mnl_attr_put(request, DCTEST_A_ANALYSE, 0, "");
 	err = talk(kmod, NULL, NULL);
 	if (err == -EBUSY)
-		return dct_fail(engine->tester, err,
-				"%s is in use by a bridge, a bond or another test; free it, or use another port",
-				port->info.name);
+		return dct_fail(
+			engine->tester, err,
+			"%s is in use by a bridge, a bond or another test; free it, or use another port",
+			port->info.name);
 	return err;
 }
 
@@ -204,7 +210,8 @@ static int write_table(struct kmod *kmod, const struct dp_program *program, enum
 
 		mnl_attr_put_u32(request, DCTEST_A_TABLE, table);
 		mnl_attr_put_u32(request, DCTEST_A_FIRST, first);
-		mnl_attr_put(request, DCTEST_A_DATA, dp_min(program->lengths[table] - first, most) * size,
+		mnl_attr_put(request, DCTEST_A_DATA,
+			     dp_min(program->lengths[table] - first, most) * size,
 			     (const char *)program->tables[table] + first * size);
 		err = talk(kmod, NULL, NULL);
 	}
@@ -230,7 +237,8 @@ static int kmod_load(struct engine *engine, const struct dp_program *program)
 
 	err = trial_new(kmod, program->lengths);
 	if (err)
-		return dct_fail(engine->tester, err, "the module refused: %s", kmod->requests->refusal);
+		return dct_fail(engine->tester, err, "the module refused: %s",
+				kmod->requests->refusal);
 	for (unsigned int table = 0; !err && table < DCT_TABLE_COUNT; table++)
 		err = write_table(kmod, program, table);
 	if (err)
@@ -251,7 +259,8 @@ static void kmod_unload(struct engine *engine)
 
 static int kmod_start(struct engine *engine, uint64_t start_ns)
 {
-	mnl_attr_put_u64(begin(kmod_of(engine), DCTEST_CMD_TRIAL_START), DCTEST_A_START_NS, start_ns);
+	mnl_attr_put_u64(begin(kmod_of(engine), DCTEST_CMD_TRIAL_START), DCTEST_A_START_NS,
+			 start_ns);
 	return talk(kmod_of(engine), NULL, NULL);
 }
 
@@ -296,8 +305,9 @@ static int kmod_read(struct engine *engine, enum dct_counters counters, uint32_t
 	mnl_attr_put_u32(request, DCTEST_A_COUNT, count);
 	err = talk(kmod, read_piece, &reading);
 	if (!err && reading.left)
-		return dct_fail(engine->tester, -EPROTO,
-				"the module's counters are too short; load the one built with this library");
+		return dct_fail(
+			engine->tester, -EPROTO,
+			"the module's counters are too short; load the one built with this library");
 	return err;
 }
 

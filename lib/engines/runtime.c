@@ -132,9 +132,9 @@ bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8
 	}
 
 	blocks = &receiver->spec->blocks;
-	if (!dp_expect(dp_block_of(&arrival) < blocks->count ?
-			       &program->blocks[blocks->first + dp_block_of(&arrival)] :
-			       NULL,
+	if (!dp_expect(dp_block_of(&arrival) < blocks->count
+			       ? &program->blocks[blocks->first + dp_block_of(&arrival)]
+			       : NULL,
 		       &arrival, &receiver->counts))
 		return true;
 

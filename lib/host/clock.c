@@ -82,5 +82,6 @@ struct timespec dct_clock_left(uint64_t until_ns)
 {
 	uint64_t now_ns = dct_clock_now(), left_ns = dp_max(until_ns, now_ns) - now_ns;
 
-	return (struct timespec){ (time_t)(left_ns / NSEC_PER_SEC), (long)(left_ns % NSEC_PER_SEC) };
+	return (struct timespec){ (time_t)(left_ns / NSEC_PER_SEC),
+				  (long)(left_ns % NSEC_PER_SEC) };
 }

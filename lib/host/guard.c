@@ -13,7 +13,7 @@
 #define SSH_PORT    22
 #define STACKED_MAX 8 /* as in the kernel */
 
-#define for_each_link(link, netns)                                                 \
+#define for_each_link(link, netns)                                                  \
 	for ((link) = (struct rtnl_link *)nl_cache_get_first((netns)->links); link; \
 	     (link) = (struct rtnl_link *)nl_cache_get_next((struct nl_object *)(link)))
 
@@ -38,7 +38,8 @@ static bool directly_above(struct rtnl_link *upper, struct rtnl_link *lower)
 	if (upper == lower || is_kind(upper, "veth") || is_kind(upper, "vrf"))
 		return false;
 	return rtnl_link_get_master(lower) == rtnl_link_get_ifindex(upper) ||
-	       (rtnl_link_get_link(upper) == rtnl_link_get_ifindex(lower) && !in_other_netns(upper));
+	       (rtnl_link_get_link(upper) == rtnl_link_get_ifindex(lower) &&
+		!in_other_netns(upper));
 }
 
 /* Calls @visit for @link and each device beneath it, until it returns true. */
@@ -50,7 +51,8 @@ static bool walk_down(struct netns *netns, struct rtnl_link *link, unsigned int 
 
 	if (visit(netns, link, context))
 		return true;
-	for_each_link(lower, netns) {
+	for_each_link(lower, netns)
+	{
 		if (depth < STACKED_MAX && directly_above(link, lower) &&
 		    walk_down(netns, lower, depth + 1, visit, context))
 			return true;
@@ -91,7 +93,7 @@ const char *dct_link_carries(struct netns *netns, struct rtnl_link *link)
 struct survey {
 	struct netns *netns;
 	const char *purpose; /* of the routes being read */
-	uint16_t ssh_port; /* of the user's own session, if it is not the usual one */
+	uint16_t ssh_port;   /* of the user's own session, if it is not the usual one */
 	int err;
 };
 
@@ -108,7 +110,8 @@ static bool add_use(struct netns *netns, struct rtnl_link *link, void *context)
 		survey->err = -ENOMEM;
 		return true;
 	}
-	uses[netns->use_count++] = (struct link_use){ rtnl_link_get_ifindex(link), survey->purpose };
+	uses[netns->use_count++] = (struct link_use){ rtnl_link_get_ifindex(link),
+						      survey->purpose };
 	netns->uses = uses;
 	return false;
 }
@@ -159,8 +162,8 @@ static void mark_route_to(struct survey *survey, int family, const void *address
 	}
 	size = header.rtm_family == AF_INET ? 4 : 16;
 	header.rtm_dst_len = 8 * size;
-	mnl_attr_put(dct_netlink_begin(netlink, RTM_GETROUTE, &header, sizeof(header)), RTA_DST, size,
-		     address);
+	mnl_attr_put(dct_netlink_begin(netlink, RTM_GETROUTE, &header, sizeof(header)), RTA_DST,
+		     size, address);
 	dct_netlink_talk(netlink, mark_route, survey);
 }
 
@@ -200,8 +203,8 @@ static void mark_ssh(struct survey *survey)
 			mark_route_to(survey, families[i], &address);
 		if (!diag)
 			continue;
-		dct_netlink_begin(diag, SOCK_DIAG_BY_FAMILY, &request, sizeof(request))->nlmsg_flags |=
-			NLM_F_DUMP;
+		dct_netlink_begin(diag, SOCK_DIAG_BY_FAMILY, &request, sizeof(request))
+			->nlmsg_flags |= NLM_F_DUMP;
 		dct_netlink_talk(diag, mark_ssh_socket, survey);
 	}
 }

@@ -87,8 +87,8 @@ int dct_link_counters(struct netns *netns, const struct dctest_port_info *info,
 
 	/* Some drivers count one drop both as missed and as a FIFO error. */
 	*counters = (struct dctest_link_counters){
-		.rx_overruns = rtnl_link_get_stat(link, RTNL_LINK_RX_MISSED_ERR) ?:
-				       rtnl_link_get_stat(link, RTNL_LINK_RX_FIFO_ERR),
+		.rx_overruns = rtnl_link_get_stat(link, RTNL_LINK_RX_MISSED_ERR)
+				       ?: rtnl_link_get_stat(link, RTNL_LINK_RX_FIFO_ERR),
 		.rx_dropped = rtnl_link_get_stat(link, RTNL_LINK_RX_DROPPED),
 		.fcs_errors = rtnl_link_get_stat(link, RTNL_LINK_RX_CRC_ERR),
 		.link_flaps = (changes + !rtnl_link_get_carrier(link)) / 2,

@@ -98,7 +98,8 @@ static int local_check(struct port *port)
 		return dct_fail(port->tester, -ENETDOWN, "the network namespace of %s was deleted",
 				port->info.name);
 	if (dct_link_ioctl(netns, port->info.ifindex, SIOCGIFFLAGS, &flags) ||
-	    dct_link_ioctl(netns, port->info.ifindex, SIOCGIFMTU, &mtu) || !(flags.ifr_flags & IFF_UP))
+	    dct_link_ioctl(netns, port->info.ifindex, SIOCGIFMTU, &mtu) ||
+	    !(flags.ifr_flags & IFF_UP))
 		return dct_fail(port->tester, -ENETDOWN, "%s was taken down or removed",
 				port->info.name);
 	port->info.mtu = mtu.ifr_mtu;
@@ -254,8 +255,8 @@ static int claim(struct port *port, struct local_port *local)
 		 port->info.ifindex);
 	local->claim_fd = dct_netns_socket(local->netns, AF_UNIX, SOCK_STREAM, 0);
 	if (local->claim_fd < 0)
-		return dct_fail(port->tester, local->claim_fd, "cannot claim %s: %s", port->info.name,
-				strerror(-local->claim_fd));
+		return dct_fail(port->tester, local->claim_fd, "cannot claim %s: %s",
+				port->info.name, strerror(-local->claim_fd));
 	if (bind(local->claim_fd, (struct sockaddr *)&address, sizeof(address)))
 		return dct_fail(port->tester, -EBUSY,
 				"%s is in use by another test; wait for it, or use another port",
@@ -279,9 +280,10 @@ static int open_packet_socket(struct port *port, struct netns *netns)
 		return 0;
 	fd = dct_netns_socket(netns, AF_PACKET, SOCK_RAW, 0);
 	if (fd == -EPERM)
-		return dct_fail(port->tester, fd,
-				"using %s needs root; use sudo, or name no ports for the built-in switch",
-				port->info.name);
+		return dct_fail(
+			port->tester, fd,
+			"using %s needs root; use sudo, or name no ports for the built-in switch",
+			port->info.name);
 	if (fd < 0)
 		return dct_fail(port->tester, fd, "cannot open a packet socket: %s", strerror(-fd));
 	netns->packet_fd = fd;
@@ -294,8 +296,8 @@ static int find_peer(const struct port *port)
 	for (unsigned int i = 0; i < port->tester->port_count; i++) {
 		const struct port *other = port->tester->ports[i];
 
-		if (dct_links_paired(dct_port_netns(port), port->info.ifindex, dct_port_netns(other),
-				     other->info.ifindex))
+		if (dct_links_paired(dct_port_netns(port), port->info.ifindex,
+				     dct_port_netns(other), other->info.ifindex))
 			return (int)i;
 	}
 	return -1;

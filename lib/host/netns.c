@@ -145,7 +145,8 @@ static int netns_add(struct dctest *tester, struct netns **list, const char *nam
 		netns_free(netns);
 		if (err == -EPERM)
 			return dct_fail(tester, err,
-					"entering the network namespace %s needs root; use sudo", name);
+					"entering the network namespace %s needs root; use sudo",
+					name);
 		return dct_fail(tester, err, "cannot use the network namespace %s: %s", name,
 				strerror(-err));
 	}
@@ -165,9 +166,9 @@ int dct_netns_get(struct dctest *tester, struct netns **list, const char *name, 
 	else
 		fd = fd > 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : open(OWN_NETNS, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 && errno == ENOENT && name[0])
-		return dct_fail(tester, -ENODEV,
-				"there is no network namespace %s; \"dctest ports\" lists the ports",
-				name);
+		return dct_fail(
+			tester, -ENODEV,
+			"there is no network namespace %s; \"dctest ports\" lists the ports", name);
 	if (fd < 0 || fstat(fd, &status))
 		return dct_fail(tester, -errno, "cannot open the network namespace %s: %m", name);
 

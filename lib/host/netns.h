@@ -21,7 +21,7 @@ struct netns {
 	struct netns *next;
 	ino_t inode;
 	int fd;
-	bool is_own; /* the thread was in it when it was opened */
+	bool is_own;		 /* the thread was in it when it was opened */
 	char name[NAME_MAX + 1]; /* in NETNS_FOLDER, or empty */
 
 	struct nl_sock *route;

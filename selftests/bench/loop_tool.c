@@ -24,8 +24,8 @@ int main(int argc, char **argv)
 
 	for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
 		for (int i = 0; i < count; i++) {
-			if (sendto(fd, frame.bytes, sizeof(frame.bytes), 0, (struct sockaddr *)&ports[i],
-				   sizeof(ports[i])) < 0)
+			if (sendto(fd, frame.bytes, sizeof(frame.bytes), 0,
+				   (struct sockaddr *)&ports[i], sizeof(ports[i])) < 0)
 				return 1;
 		}
 		nanosleep(&gap, NULL);

@@ -56,7 +56,7 @@ bench_sizes()
 	compare '1518 bytes' 2 'module_rate --size 1518' 'pktgen_rate "pkt_size 1514"'
 	compare '1518 bytes, the whole payload verified' '' 'module_rate --size 1518 --verify' \
 		'pktgen_rate "pkt_size 1514"'
-	: compare IMIX 2 'module_rate --size imix' 'pktgen_rate "imix_weights 60,7 590,4 1514,1"'
+	compare IMIX 2 'module_rate --size imix' 'pktgen_rate "imix_weights 60,7 590,4 1514,1"'
 }
 
 # Each port sends to the other three, whose addresses follow its own.

@@ -23,7 +23,8 @@ int main(int argc, char **argv)
 		goto failed;
 
 	printf("%.0f frames/s, %lu lost, %.3f s to set up and read\n",
-	       1e9 * (double)result->paths[0].counters.received / (double)sample.schedule.duration_ns,
+	       1e9 * (double)result->paths[0].counters.received /
+		       (double)sample.schedule.duration_ns,
 	       result->paths[0].counters.sent - result->paths[0].counters.received,
 	       (double)(dctest_now(tester) - began_ns - sample.schedule.duration_ns) / 1e9);
 	dctest_result_free(result);

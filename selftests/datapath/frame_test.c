@@ -87,7 +87,8 @@ static void make_case(struct trial_case *test, uint64_t seed)
 static bool field_holds(const struct trial_case *test, const struct dctest_field *field,
 			const struct dctest_frame *frame)
 {
-	uint64_t index = field->per_frame ? test->frames : test->frames % (test->sample.stream.flows ?: 1);
+	uint64_t index = field->per_frame ? test->frames
+					  : test->frames % (test->sample.stream.flows ?: 1);
 	uint64_t i = index / (field->repeat ?: 1) % field->count, mask = (1ULL << field->bits) - 1;
 	uint64_t value = 0;
 
@@ -131,7 +132,9 @@ static bool trailer_holds(const struct trial_case *test, const struct dctest_fra
 	for (size_t i = 0; i < test->crc.leading_ones; i++)
 		crc = crc32(crc, &(Bytef){ 0xff }, 1);
 	for (size_t i = test->crc.start; i < end; i++)
-		crc = crc32(crc, &(Bytef){ frame->data[i] | (i < HEADER_LENGTH ? test->ones[i] : 0) }, 1);
+		crc = crc32(crc,
+			    &(Bytef){ frame->data[i] | (i < HEADER_LENGTH ? test->ones[i] : 0) },
+			    1);
 	for (size_t i = 0; stream->crc && i < 4; i++)
 		expected[i] = crc >> 8 * i;
 	return !memcmp(expected, frame->data + end, stream->trailer_length);

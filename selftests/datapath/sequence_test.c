@@ -75,7 +75,9 @@ TEST_F(tracker, the_delays_of_rfc_5481)
 /* Beside a tracker that forgets nothing, from just below where the 32 bits wrap. */
 TEST_F(tracker, agrees_with_a_plain_set)
 {
-	enum { SPAN = 1 << 20 };
+	enum {
+		SPAN = 1 << 20
+	};
 	const __u64 base = (1ULL << 32) - SPAN / 4;
 	__u64 received = 0, duplicated = 0, reordered = 0, too_late = 0, next = 0;
 	static bool seen[SPAN];
@@ -175,7 +177,8 @@ TEST_F(tracker, no_changed_bit_and_no_other_key_passes)
 	}
 	for (__u64 i = 0; i < 100000; i++) {
 		self->params.key = dp_random(3, i);
-		ASSERT_FALSE(dp_recognise(&self->params, dp_peek_in_place, frame, length, &arrival));
+		ASSERT_FALSE(
+			dp_recognise(&self->params, dp_peek_in_place, frame, length, &arrival));
 	}
 }
 
@@ -192,7 +195,8 @@ TEST_F(tracker, headers_may_change_length_but_the_payload_may_not)
 	ASSERT_TRUE(dp_recognise(&self->params, dp_peek_in_place, frame, length - 4, &arrival));
 	EXPECT_TRUE(arrival.corrupted);
 
-	ASSERT_TRUE(dp_recognise(&self->params, dp_peek_in_place, frame + 90, length - 94, &arrival));
+	ASSERT_TRUE(
+		dp_recognise(&self->params, dp_peek_in_place, frame + 90, length - 94, &arrival));
 	EXPECT_TRUE(arrival.corrupted);
 }
 

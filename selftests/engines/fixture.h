@@ -48,8 +48,9 @@ static inline int isolate(void)
 
 static inline int await_links(void)
 {
-	return sh("for i in $(seq 200); do %s || exit 0; sleep 0.05; done; exit 1",
-		  "{ ip -br link show type veth | grep -qv ' UP ' || bridge link | grep -qv forwarding; }");
+	return sh(
+		"for i in $(seq 200); do %s || exit 0; sleep 0.05; done; exit 1",
+		"{ ip -br link show type veth | grep -qv ' UP ' || bridge link | grep -qv forwarding; }");
 }
 
 /* a --- b */
@@ -72,27 +73,37 @@ static inline int make_hub(int ports)
 /* Applies an nftables rule to what @device receives. */
 static inline int at_ingress(const char *device, const char *rule)
 {
-	return sh("nft 'add table netdev t; add chain netdev t %s { type filter hook ingress device %s priority 0; }; add rule netdev t %s %s'",
-		  device, device, device, rule);
+	return sh(
+		"nft 'add table netdev t; add chain netdev t %s { type filter hook ingress device %s priority 0; }; add rule netdev t %s %s'",
+		device, device, device, rule);
 }
 
 static const uint8_t udp_header[42] = {
-	0x02, 0,    0,	 0,  0, 2, 0x02, 0,  0,	  0, 0,	 1,  0x08, 0x00, /* Ethernet */
-	0x45, 0,    0,	 0,  0, 0, 0,	 0,  64,  17, 0, 0, /* IPv4 */
-	198,  18,   0,	 1,  198, 19, 0, 1, /* its addresses */
-	0xc0, 0x20, 0x00, 9, 0, 0, 0,	 0, /* UDP */
+	0x02, 0,    0,	  0, 0,	  2,  0x02, 0, 0,  0,  0, 1, 0x08, 0x00, /* Ethernet */
+	0x45, 0,    0,	  0, 0,	  0,  0,    0, 64, 17, 0, 0,		 /* IPv4 */
+	198,  18,   0,	  1, 198, 19, 0,    1,				 /* its addresses */
+	0xc0, 0x20, 0x00, 9, 0,	  0,  0,    0,				 /* UDP */
 };
 
 static const struct dctest_field udp_fields[] = {
 	{ .bit_offset = 16 * 8, .bits = 16, .mode = DCTEST_FIELD_LENGTH, .base = 14 },
 	{ .bit_offset = 38 * 8, .bits = 16, .mode = DCTEST_FIELD_LENGTH, .base = 34 },
 	{ .bit_offset = 34 * 8, .bits = 16, .base = 1024, .step = 1, .count = 64000 },
-	{ .bit_offset = 36 * 8, .bits = 16, .base = 20000, .step = 1, .count = 999, .repeat = 64000 },
+	{ .bit_offset = 36 * 8,
+	  .bits = 16,
+	  .base = 20000,
+	  .step = 1,
+	  .count = 999,
+	  .repeat = 64000 },
 };
 
 static const struct dctest_checksum udp_checksums[] = {
 	{ .offset = 24, .start = 14, .length = 20 },
-	{ .offset = 40, .start = 34, .addresses_start = 26, .addresses_length = 8, .protocol = 17,
+	{ .offset = 40,
+	  .start = 34,
+	  .addresses_start = 26,
+	  .addresses_length = 8,
+	  .protocol = 17,
 	  .never_zero = true },
 };
 

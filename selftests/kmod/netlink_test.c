@@ -186,9 +186,9 @@ static bool explained(const struct client *client, int err)
 	return strcmp(client->netlink->refusal, strerror(-err));
 }
 
-#define EXPECT_REFUSED(err, call)                          \
-	do {                                               \
-		EXPECT_EQ(err, call);                      \
+#define EXPECT_REFUSED(err, call)                           \
+	do {                                                \
+		EXPECT_EQ(err, call);                       \
 		EXPECT_TRUE(explained(&self->client, err)); \
 	} while (0)
 
@@ -242,8 +242,8 @@ static int refusals_as(int (*become)(void))
 		if (become() || client_open(&client))
 			_exit(1);
 		for (int i = DCTEST_CMD_PORT_OPEN; i <= DCTEST_CMD_LISTEN; i++) {
-			int err = i == DCTEST_CMD_COUNTERS_GET ? get_counters(&client, 0, 0, 0, 0) :
-								 command(&client, i);
+			int err = i == DCTEST_CMD_COUNTERS_GET ? get_counters(&client, 0, 0, 0, 0)
+							       : command(&client, i);
 
 			if (err != -EPERM)
 				_exit(2);
@@ -301,8 +301,10 @@ TEST_F(module, does_not_keep_a_namespace_alive)
 	struct client other;
 	int netns_fd;
 
-	ASSERT_EQ(0, sh("ip netns add far && printf '%%s\\n' '%s' 'link set dev d up' | ip -n far -b -",
-			"link add name c up index 50 type veth peer name d index 51"));
+	ASSERT_EQ(
+		0,
+		sh("ip netns add far && printf '%%s\\n' '%s' 'link set dev d up' | ip -n far -b -",
+		   "link add name c up index 50 type veth peer name d index 51"));
 	netns_fd = open("/run/netns/far", O_RDONLY | O_CLOEXEC);
 	ASSERT_EQ(0, client_open(&other));
 	ASSERT_EQ(0, open_port(&other, 0, 50, netns_fd) ?: open_port(&other, 1, 51, netns_fd));

@@ -28,13 +28,14 @@ static int check_frame(const struct dctest_frame *frame, void *context)
 		return 1;
 	i = __builtin_ctz(pause.priorities) - 1;
 	start_ns = observer->xons[i] * cycles[i].period_ns;
-	if (observer->until_ns[i] ? frame->time_ns > observer->until_ns[i] :
-				    start_ns - frame->time_ns > 1)
+	if (observer->until_ns[i] ? frame->time_ns > observer->until_ns[i]
+				  : start_ns - frame->time_ns > 1)
 		return 2;
 
 	if (pause.quanta[i + 1]) {
-		observer->until_ns[i] = frame->time_ns + (uint64_t)pause_quanta_ns(pause.quanta[i + 1],
-										   observer->speed_bps);
+		observer->until_ns[i] = frame->time_ns +
+					(uint64_t)pause_quanta_ns(pause.quanta[i + 1],
+								  observer->speed_bps);
 		return 0;
 	}
 	observer->until_ns[i] = 0;
@@ -61,7 +62,8 @@ TEST(three_cycles_are_exact_at_any_speed)
 			schedules[i] = plans[i].schedule;
 			schedules[i].duration_ns = 63 * NSEC_PER_MSEC - 10;
 		}
-		EXPECT_EQ(0, dctest_trial_render(tester, &(struct dctest_trial){ streams, 6, schedules, 3 },
+		EXPECT_EQ(0, dctest_trial_render(tester,
+						 &(struct dctest_trial){ streams, 6, schedules, 3 },
 						 check_frame, &observer));
 		EXPECT_EQ(126, observer.xons[0]);
 		EXPECT_EQ(140, observer.xons[1]);
