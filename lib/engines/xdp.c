@@ -33,7 +33,7 @@ struct xdp_lane {
 
 struct xdp {
 	struct engine engine; /* its fd is an epoll of the inbox and the senders' end */
-	struct engine_ops tap_ops;
+	struct engine_ops passing_ops;
 	struct xdp_port ports[DCTEST_PORTS_MAX];
 	struct xdp_hooks hooks;
 	struct xdp_arena arena;
@@ -176,11 +176,14 @@ static int xdp_open(struct engine *engine, struct port *port)
 				port->info.name, strerror(-own->hook_fd));
 	own->in_driver = kind == XDP_HOOK_DRIVER;
 
-	/* What the stack drops of the frames that a tap has counted must not excuse a loss. */
-	if (kind == XDP_HOOK_TAP) {
-		xdp->tap_ops = dct_xdp_engine;
-		xdp->tap_ops.passes_all = true;
-		engine->ops = &xdp->tap_ops;
+	/*
+	 * Frames that were counted must not excuse a loss by being among the link's drops too. The
+	 * stack may drop them after a tap, and some drivers count every XDP_DROP.
+	 */
+	if (kind != XDP_HOOK_TCX) {
+		xdp->passing_ops = dct_xdp_engine;
+		xdp->passing_ops.passes_all = true;
+		engine->ops = &xdp->passing_ops;
 	}
 	return 0;
 }
