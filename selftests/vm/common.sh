@@ -11,6 +11,9 @@ vm=$top/selftests/vm
 build=${BUILD:-build}
 [[ $build == /* ]] || build=$top/$build
 
+# shellcheck disable=SC2034
+cache=$(realpath -m "${DCTEST_CACHE:-${XDG_CACHE_HOME:-${HOME-}/.cache}/dctest}")
+
 # Debian keeps depmod and modprobe off an ordinary user's PATH.
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -26,6 +29,19 @@ usage()
 {
 	sed -n '4,/^[^#]/s/^# \?//p' "$0"
 	exit "$1"
+}
+
+# For packages that would change how the host boots: unpacks them into ./root.
+unpack()
+{
+	local deb
+
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 download "$@" ||
+		die "cannot download $*; 'apt-get update' may help"
+	for deb in *.deb; do
+		dpkg -x "$deb" root
+		rm "$deb"
+	done
 }
 
 # Sets kbuild_arch to the make arguments that kernel $1 needs.
