@@ -249,6 +249,9 @@ static int fit_traffic(struct bench *bench, const struct invocation *call,
 		rig->port_names = needs->port_names;
 		return 0;
 	}
+	err = addresses_suit(call, &asked.stack);
+	if (err)
+		return err;
 	err = traffic_options_fit(&bench->fitted, &asked, options_given(call->options, "size"),
 				  call->result);
 	rig->mtu = largest_mtu(bench->traffic);
@@ -280,6 +283,8 @@ int bench_open(struct bench *bench, const struct invocation *call,
 		err = check_rate(bench, bench->mesh.senders[i].port);
 	if (!err && !config->dry)
 		err = clock_open(&bench->rig, call);
+	if (!err)
+		err = routing_start(&bench->routing, call, &bench->rig, &bench->mesh, &bench->fitted);
 	if (err)
 		goto close;
 	err = learner_create(&bench->learner, &bench->rig, &bench->mesh, bench->traffic,
@@ -291,6 +296,7 @@ int bench_open(struct bench *bench, const struct invocation *call,
 	return 0;
 
 close:
+	routing_stop(&bench->routing);
 	mesh_destroy(&bench->mesh);
 	rig_close(&bench->rig);
 release:
@@ -301,6 +307,7 @@ release:
 void bench_close(struct bench *bench)
 {
 	learner_destroy(&bench->learner);
+	routing_stop(&bench->routing);
 	mesh_destroy(&bench->mesh);
 	rig_close(&bench->rig);
 	traffic_options_release(&bench->fitted);

@@ -8,6 +8,7 @@
 
 #include "bench/learn.h"
 #include "bench/stats.h"
+#include "endpoint/routing.h"
 
 struct trial_options {
 	struct rate rate;
@@ -21,7 +22,7 @@ struct trial_options {
 extern const struct option_group trial_group;
 
 /* The option groups that bench_open() reads. */
-#define BENCH_GROUPS &traffic_group, &trial_group, &clock_group
+#define BENCH_GROUPS &traffic_group, &address_group, &trial_group, &clock_group
 
 /* For a layout's summary: what bench_open() records. */
 extern const struct column bench_summary_columns[];
@@ -30,6 +31,7 @@ struct bench {
 	struct rig rig;
 	struct mesh mesh;
 	struct learner learner;
+	struct routing routing;
 	const struct traffic_options *traffic; /* points to: */
 	struct traffic_options fitted;
 	const struct trial_options *options;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "bench/rig.h"
+#include "endpoint/dispatch.h"
 #include "options/common.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -309,6 +310,10 @@ int rig_wait(struct rig *rig, uint64_t until_ns)
 
 	if (interrupted() && !rig->winding_down)
 		return -EINTR;
+
+	wake = dispatch_timers(rig, now_ns, &until_ns);
+	if (wake)
+		return wake;
 
 	show_progress(rig, now_ns);
 	if (until_ns > now_ns + PROGRESS_INTERVAL_NS)

@@ -52,6 +52,8 @@ struct rig {
 	struct builtin builtin;
 	uint64_t shaped_bps; /* of the built-in switch; 0 with any other device */
 
+	struct subscriber *subscribers; /* see endpoint/dispatch.h */
+
 	/* Progress. */
 	uint64_t start_ns;
 	uint64_t expected_end_ns;

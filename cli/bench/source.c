@@ -51,7 +51,7 @@ static int create_learners(struct learners *learners, struct bench *bench,
 		if (plan->lesson_count)
 			err = learner_create(learner, &bench->rig, plan->lessons[i].mesh,
 					     plan->lessons[i].traffic, fps);
-		else if (plan->trial.streams[i].rx_port_count == 1)
+		else if (plan->trial.streams[i].rx_port_count == 1 && !bench->traffic->stack.hosts)
 			err = learner_create_for_stream(learner, &bench->rig,
 							&plan->trial.streams[i], fps);
 		else
@@ -67,6 +67,9 @@ static int teach(struct learners *learners, struct bench *bench, const struct so
 {
 	int err = create_learners(learners, bench, plan);
 
+	for (size_t i = 0; !err && i < plan->lesson_count; i++)
+		err = routing_open_paths(&bench->routing, plan->lessons[i].mesh,
+					 &plan->lessons[i].traffic->stack);
 	for (size_t i = 0; !err && i < learners->count; i++)
 		err = learner_teach(&learners->items[i])
 			      ?: rig_sleep(&bench->rig, learners->items[i].gap_ns);

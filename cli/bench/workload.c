@@ -106,6 +106,7 @@ static char *describe_dead_paths(const struct workload *workload, const struct d
 	const struct rig_port *ports = workload->bench->rig.ports;
 	const struct dctest_path *first = NULL;
 	char others[64] = "";
+	char *remedy, *complaint;
 	size_t dead = 0;
 
 	for (size_t i = 0; i < raw->path_count; i++) {
@@ -118,10 +119,13 @@ static char *describe_dead_paths(const struct workload *workload, const struct d
 	if (dead > 1)
 		snprintf(others, sizeof(others), " (%zu of %zu paths are dead)", dead,
 			 raw->path_count);
-	return xasprintf(
-		"dead path: no frame of %g bytes from %s reached %s%s; check the cabling and the device's VLANs, filters and MTU",
-		frame_size_mean(workload->size), ports[first->tx_port].info.name,
-		ports[first->rx_port].info.name, others);
+	remedy = routing_explain(&workload->bench->routing, first->tx_port, first->rx_port);
+	complaint = xasprintf("dead path: no frame of %g bytes from %s reached %s%s; %s",
+			      frame_size_mean(workload->size), ports[first->tx_port].info.name,
+			      ports[first->rx_port].info.name, others,
+			      remedy ?: "check the cabling and the device's VLANs, filters and MTU");
+	free(remedy);
+	return complaint;
 }
 
 /* A few frames on each path, of a few flows, since millions take long to set up. */
@@ -166,11 +170,15 @@ static void remember_delay(struct workload *workload, const struct stats *stats)
 
 int workload_try_paths(struct workload *workload, char **complaint)
 {
+	struct bench *bench = workload->bench;
 	struct stats stats;
 	int err;
 
 	*complaint = NULL;
 	workload->learning = true;
+	err = routing_open_paths(&bench->routing, &bench->mesh, &bench->traffic->stack);
+	if (err)
+		return err;
 	err = learn_if_due(workload) ?: workload_run_proof(workload, DCTEST_STAMPS_NONE, &stats);
 	if (err)
 		return err;

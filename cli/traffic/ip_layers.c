@@ -2,6 +2,7 @@
 /* IPv4 as in RFC 2544, and IPv6 with the extension headers of RFC 5180. */
 #include <linux/if_ether.h>
 #include <netinet/in.h>
+#include <string.h>
 
 #include "traffic/header.h"
 
@@ -37,8 +38,7 @@ static bool is_tunnel(const struct header *header, const struct header_config *c
 static void put_counted_host(struct header *header, const struct header_config *config,
 			     unsigned int bytes, uint32_t last)
 {
-	uint32_t ports = config->stack->protocol == PROTOCOL_ROCEV2 ? DYNAMIC_PORT_COUNT
-								    : UDP_SOURCE_COUNT;
+	uint32_t ports = stack_source_ports(config->stack);
 
 	header_put_field(header, bytes,
 			 (struct dctest_field){
@@ -50,11 +50,23 @@ static void put_counted_host(struct header *header, const struct header_config *
 			 });
 }
 
+static const struct host *given_host(const struct header *header, const struct header_config *config,
+				     bool is_source)
+{
+	if (header->in_tunnel)
+		return NULL;
+	return hosts_get(config->stack->hosts, header->ip_version == 6,
+			 is_source ? config->tx_port : config->rx_port);
+}
+
 static void put_ipv4_address(struct header *header, const struct header_config *config,
 			     uint32_t address, bool is_source)
 {
+	const struct host *host = given_host(header, config, is_source);
 	bool may_vary = !is_tunnel(header, config);
 
+	if (host)
+		address = ip_low(&host->address);
 	if (may_vary && stack_randomises(config->stack, RANDOM_ADDRESSES)) {
 		header_put(header, 3, address >> 8);
 		header_put_field(header, 1, header_scatter(header, config, HOST_FIRST, HOST_COUNT));
@@ -104,9 +116,13 @@ const struct layer layer_ipv4 = {
 static void put_ipv6_address(struct header *header, const struct header_config *config,
 			     struct in6_addr address, bool is_source)
 {
-	uint32_t last = ntohl(address.s6_addr32[3]);
+	const struct host *host = given_host(header, config, is_source);
 	bool may_vary = !is_tunnel(header, config);
+	uint32_t last;
 
+	if (host)
+		memcpy(address.s6_addr, host->address.bytes, sizeof(address));
+	last = ntohl(address.s6_addr32[3]);
 	header_put_bytes(header, address.s6_addr, 12);
 	if (may_vary && stack_randomises(config->stack, RANDOM_ADDRESSES))
 		header_put_field(header, 4,

@@ -32,7 +32,13 @@ static void put_ethertype(struct header *header, const struct layer *next)
 static void append_ethernet(struct header *header, const struct header_config *config,
 			    const struct layer *next)
 {
-	put_mac(header, config, config->rx_port);
+	const uint8_t *gateway = hosts_next_hop(config->stack->hosts, config->stack->ipv6,
+						config->tx_port, config->rx_port);
+
+	if (gateway && !header->in_tunnel)
+		header_put_bytes(header, gateway, ETH_ALEN);
+	else
+		put_mac(header, config, config->rx_port);
 	put_mac(header, config, config->tx_port);
 	put_ethertype(header, next);
 }

@@ -43,6 +43,11 @@ struct setting stack_outer_vlan(const struct stack_options *options, unsigned in
 	return setting_of_port(&options->outer_vlans, port);
 }
 
+uint32_t stack_source_ports(const struct stack_options *options)
+{
+	return options->protocol == PROTOCOL_ROCEV2 ? DYNAMIC_PORT_COUNT : UDP_SOURCE_COUNT;
+}
+
 bool stack_randomises(const struct stack_options *options, enum random_part part)
 {
 	for (size_t i = 0; i < options->random.count; i++) {

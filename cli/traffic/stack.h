@@ -4,6 +4,7 @@
 #define TRAFFIC_STACK_H
 
 #include "options/option.h"
+#include "traffic/hosts.h"
 
 #define STACK_LAYERS_MAX 24
 #define MPLS_LABELS_MAX	 8
@@ -65,6 +66,7 @@ struct stack_options {
 	enum protocol protocol;
 	struct setting destination_port;
 	OPTION_LIST(enum random_part) random;
+	const struct hosts *hosts; /* of the outermost IP header; NULL for the usual addresses */
 };
 
 struct layer;
@@ -78,6 +80,9 @@ int stack_check_ports(const struct stack_options *options, unsigned int port_cou
 /* The tags with which @port sends. A priority alone gives the ID 0. */
 struct setting stack_vlan(const struct stack_options *options, unsigned int port);
 struct setting stack_outer_vlan(const struct stack_options *options, unsigned int port);
+
+/* Flows differ in their source port, and once in so many in their source address. */
+uint32_t stack_source_ports(const struct stack_options *options);
 
 bool stack_randomises(const struct stack_options *options, enum random_part part);
 
