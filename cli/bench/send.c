@@ -6,6 +6,8 @@
 #include "bench/flow_stats.h"
 #include "bench/flows.h"
 #include "bench/render.h"
+#include "capture/replay.h"
+#include "otg/source.h"
 #include "util/atomic_file.h"
 #include "util/error.h"
 #include "util/interrupt.h"
@@ -66,7 +68,7 @@ static const struct option_spec specs[] = {
 
 static const struct option_group send_group = OPTION_GROUP("Sending", struct send_options, specs);
 
-static const struct source *const sources[] = { &flow_source };
+static const struct source *const sources[] = { &flow_source, &otg_source, &replay_source };
 
 struct sending {
 	struct bench bench;
@@ -334,9 +336,11 @@ static const struct command send_command = {
 		"dctest send --ports eth1,eth2 --burst 256 --burst-gap 1ms --size 1518",
 		"dctest send --ports eth1,eth2 --flow rate=1%,size=128,dscp=46 --flow rate=90%,size=imix",
 		"dctest send --ipv6 --vlan 10 --count 1000 --write frames.pcap",
+		"dctest send --ports eth1,eth2 --config flows.otg.yml",
+		"dctest send --ports eth1 --pcap frames.pcap --rate 1Gbps",
 		"dctest send --ports eth1 --count 1000"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group, &flow_list_group),
+	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group, &flow_list_group, &otg_group, &replay_group),
 	.defaults = STRINGS("size=64", "direction=one", "flows=1"),
 	.layout = &layout,
 	.run = run_send,
