@@ -60,6 +60,16 @@ static const struct option_spec specs[] = {
 	SETTING("flood", option_flag, flood, .initial = "true"),
 	SETTING("broadcast", option_flag, broadcast, .initial = "true"),
 
+	SETTING("snooping", option_flag, snooping.on, .initial = "true"),
+	SETTING("flood-unknown-groups", option_flag, snooping.floods_unknown),
+	SETTING("groups", option_uint, snooping.groups, .initial = "4096", .min = 1,
+		.max = 1 << 20),
+	SETTING("groups-full", option_choice, snooping.when_full,
+		.choices = STRINGS("ignore", "evict", "flood")),
+	TIME("join-delay", snooping.join_ns),
+	TIME("leave-delay", snooping.leave_ns),
+	TIME("query-interval", snooping.query_ns, .initial = "125s", .min = NSEC_PER_USEC),
+
 	SETTING("drop", option_u64, drop_every, .min = 1),
 	SETTING("duplicate", option_u64, duplicate_every, .min = 1),
 	SETTING("corrupt", option_u64, corrupt_every, .min = 1),

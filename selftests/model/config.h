@@ -3,6 +3,7 @@
 #ifndef MODEL_CONFIG_H
 #define MODEL_CONFIG_H
 
+#include "model/snooping.h"
 #include "options/option.h"
 
 enum switching {
@@ -65,6 +66,7 @@ struct model_config {
 	uint64_t ageing_ns;
 	bool flood;
 	bool broadcast;
+	struct snooping_config snooping;
 
 	OPTION_LIST(unsigned int) dead_path;
 	uint64_t drop_every;

@@ -44,7 +44,7 @@ static void look_up(void *context, struct frame *frame)
 		egress_enqueue(&sw->ports[port], frame);
 		return;
 	}
-	if (port < 0 && may_flood(sw->config, destination))
+	if (port < 0 && !snooping_forward(sw, frame) && may_flood(sw->config, destination))
 		flood(sw, frame);
 	frame_put(sw->pool, frame);
 }

@@ -55,6 +55,7 @@ struct model_switch {
 	struct forwarder forwarder;
 	struct table table;
 	struct faults faults;
+	struct snooping *snooping; /* NULL until a port reports a group */
 };
 
 /* switch.c */
