@@ -74,13 +74,14 @@ struct flows {
 	uint32_t *numbers; /* of the streams that the schedules send */
 };
 
-static bool is_key(const struct options *keys, const char *word)
+/* Unlike options_find(), it records no failure. */
+static const struct option_spec *find_key(const struct options *keys, const char *word)
 {
 	for (size_t i = 0; options_spec(keys, i); i++) {
 		if (!strcmp(options_spec(keys, i)->name, word))
-			return true;
+			return options_spec(keys, i);
 	}
-	return false;
+	return NULL;
 }
 
 static int set_key(struct options *keys, char *item)
@@ -90,7 +91,7 @@ static int set_key(struct options *keys, char *item)
 
 	if (!strcmp(key, "seed") || !strcmp(key, "verify"))
 		return fail(EXIT_USAGE, "%s holds for all flows; give it as --%s", key, key);
-	if (is_key(keys, key))
+	if (find_key(keys, key))
 		return options_set(keys, key, item ? text_trim(item) : NULL);
 
 	for (size_t i = 0; options_spec(keys, i); i++)
@@ -101,10 +102,16 @@ static int set_key(struct options *keys, char *item)
 		    key);
 }
 
-/* Whether @item, which has no '=', is another value of a list such as vlan=10,20. */
+/* Whether @item is another value of a list, as the 20 in vlan=10,20 is. */
 static bool continues(const struct options *keys, const char *previous, const char *item)
 {
-	return previous && strchr(previous, '=') && !strchr(item, '=') && !is_key(keys, item);
+	char *key = must_alloc(strndup(previous, strcspn(previous, "= ")));
+	const struct option_spec *list = find_key(keys, key), *flag = find_key(keys, item);
+
+	free(key);
+	if (strchr(item, '=') || (flag && !flag->type->placeholder))
+		return false;
+	return list && list->flags & OPTION_COMMAS;
 }
 
 static int parse_keys(struct options *keys, const char *text)
@@ -162,6 +169,9 @@ static int read_flow(struct flow *flow, const struct invocation *call, const cha
 	override(&asked, flow->keys);
 	if (asked.sizes.count > 1)
 		return fail(EXIT_USAGE, "a flow has one size; give one, or a mix such as 64+1518");
+	err = addresses_suit(call, &asked.stack);
+	if (err)
+		return err;
 	return traffic_options_fit(&flow->options, &asked,
 				   options_given(flow->keys, "size") ||
 					   options_given(call->options, "size"),
@@ -286,6 +296,8 @@ static int create_traffic(struct flow *flow, const struct invocation *call,
 		      ?: join_ports(flow, call, &bench->rig) ?: load_check(&load);
 	for (size_t i = 0; !err && i < flow->mesh.sender_count; i++)
 		err = bench_check_percent(bench, flow->mesh.senders[i].port, load.rate);
+	flow->options.stack.hosts = bench->traffic->stack.hosts;
+	err = err ?: addresses_fit(&bench->rig, &flow->mesh, &flow->options);
 	if (err)
 		failure_add_context("flow %s", flow->name);
 	else

@@ -50,8 +50,8 @@ static void put_counted_host(struct header *header, const struct header_config *
 			 });
 }
 
-static const struct host *given_host(const struct header *header, const struct header_config *config,
-				     bool is_source)
+static const struct host *given_host(const struct header *header,
+				     const struct header_config *config, bool is_source)
 {
 	if (header->in_tunnel)
 		return NULL;

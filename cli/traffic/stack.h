@@ -52,20 +52,21 @@ enum random_part {
 };
 
 struct stack_options {
+	OPTION_LIST(struct setting) labels;
+	OPTION_LIST(enum extension) extensions;
+	OPTION_LIST(enum random_part) random;
+
 	struct port_settings vlans;
 	struct port_settings outer_vlans;
 	struct setting priority;
-	OPTION_LIST(struct setting) labels;
 	bool ipv6;	     /* of the outermost IP header */
 	double ipv6_percent; /* of the frames, when the others are IPv4 */
-	OPTION_LIST(enum extension) extensions;
 	struct setting dscp;
 	unsigned int ecn;
 	struct setting vni;
 	enum inner_ip inner;
 	enum protocol protocol;
 	struct setting destination_port;
-	OPTION_LIST(enum random_part) random;
 	const struct hosts *hosts; /* of the outermost IP header; NULL for the usual addresses */
 };
 

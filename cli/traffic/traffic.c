@@ -94,7 +94,8 @@ void traffic_create(struct traffic *traffic, const struct traffic_options *optio
 	order_streams(traffic, mesh, percent);
 
 	for (size_t i = 0; i < traffic->count; i++) {
-		const struct mesh_path *path = &mesh->paths[i % mesh->path_count];
+		bool mixed_in = i >= mesh->path_count;
+		const struct mesh_path *path = &mesh->paths[mixed_in ? i - mesh->path_count : i];
 		struct dctest_stream *stream = &traffic->streams[i];
 
 		stream->tx_port = path->tx_port;
@@ -103,7 +104,7 @@ void traffic_create(struct traffic *traffic, const struct traffic_options *optio
 		stream->flows = flows_of_path(options->flows, i, traffic->count);
 		stream->sizes = size->sizes;
 		stream->size_count = size->count;
-		own.stack.ipv6 |= i >= mesh->path_count;
+		own.stack.ipv6 |= mixed_in;
 		traffic_build_header(&traffic->headers[i], &own, path, stream->flows);
 		header_attach(&traffic->headers[i], stream);
 	}

@@ -41,6 +41,8 @@ test_a_tag_may_exceed_the_mtu()
 	assert_json stdout '.results[0].rx_frames == 5'
 	run 2 send --ports a,b --vlan 5 --size 1523 --count 5
 	assert_match "$(<stderr)" 'needs 1501'
+	run 0 send --ports a,b --outer-vlan 4 --vlan 5 --size 1518 --count 5 --rate 1kpps
+	assert_json stdout '.results[0].rx_frames == 5'
 }
 
 # The switch has p1 and p3 as trunks of VLAN 10, and p2 as an access port.

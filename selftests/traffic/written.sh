@@ -85,7 +85,7 @@ test_fields_hold_what_was_asked()
 		--mpls 16,1048575 --dscp 40 --destination-port 9
 		--vxlan 16777215 --ecn ce
 	EOF
-	mergecap -a -w all.pcap ?.pcap
+	mergecap -a -w all.pcap ./?.pcap
 	decode all.pcap ieee8021ad.{id,priority} vlan.{id,priority} mpls.{label,exp,bottom} \
 		ip.dsfield.{dscp,ecn} ipv6.{tclass.dscp,tclass.ecn,src,dst} vxlan.vni udp.dstport |
 		awk '{ $1 = $1 } 1' >decoded
@@ -120,6 +120,9 @@ test_random_parts_follow_rfc4814_and_the_seed()
 	read -r count low high < <(distinct 3)
 	((count == 1000 && low >= 1 && high < 49152)) || fail "targets: $count, $low to $high"
 	assert_eq "$(cut -f 4 decoded | sort -uV | xargs)" "$(echo 198.18.1.{2..254})" hosts
+	# Left to itself, tshark takes a random port for the protocol that owns it.
+	assert_eq "$(tshark -n -r a.pcap -d udp.port==1-65535,echo -o udp.check_checksum:TRUE \
+		-Y 'udp.checksum.status == 1 && !_ws.malformed' | wc -l)" 2000 'valid frames'
 
 	write b.pcap "${options[@]}" --seed 2
 	assert_json stdout '.summary.seed == 2'
