@@ -34,12 +34,12 @@ struct arrivals {
 };
 
 /* A flow keeps to one CPU as a rule, so its lock is all but free. */
-static void flow_lock(struct dct_flow *flow)
+static void flow_lock(struct dct_flow *flow) __acquires(bitlock)
 {
 	bit_spin_lock(0, (unsigned long *)&flow->lock);
 }
 
-static void flow_unlock(struct dct_flow *flow)
+static void flow_unlock(struct dct_flow *flow) __releases(bitlock)
 {
 	__bit_spin_unlock(0, (unsigned long *)&flow->lock);
 }

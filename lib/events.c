@@ -67,8 +67,7 @@ int dct_read_events(struct dctest *tester, struct dctest_result *result)
 {
 	struct engine *engine;
 
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		int err = read_log(engine, result);
 
 		if (err)

@@ -191,8 +191,7 @@ int dct_read_stamps(struct dctest *tester, struct dctest_result *result)
 
 	if (!tester->trial->program.params->stamp_log_size)
 		return 0;
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		if (engine->ops->stamps)
 			return dct_follow_clocks(tester, true) ?: read_log(engine, result);
 	}

@@ -101,8 +101,7 @@ int dctest_set_frame_handler(struct dctest *tester,
 
 	tester->frame_handler = handler;
 	tester->frame_context = context;
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		err = engine->ops->listen(engine, !!handler);
 		if (err)
 			return err;
@@ -120,8 +119,7 @@ int dctest_wait(struct dctest *tester, uint64_t until_ns)
 		err = dct_follow_clocks(tester, false);
 		if (err)
 			return err;
-		for_each_engine(engine, tester)
-		{
+		for_each_engine(engine, tester) {
 			err = engine->ops->service(engine);
 			if (err)
 				return err;

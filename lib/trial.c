@@ -15,8 +15,7 @@ bool dct_trial_sending(const struct dctest *tester)
 {
 	struct engine *engine;
 
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		if (engine->sending)
 			return true;
 	}
@@ -27,8 +26,7 @@ void dct_trial_discard(struct dctest *tester)
 {
 	struct engine *engine;
 
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		if (engine->loaded)
 			engine->ops->unload(engine);
 		engine->loaded = false;
@@ -55,8 +53,7 @@ static int trial_launch(struct dctest *tester)
 	struct engine *engine;
 	int err;
 
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		engine->loaded = true;
 		err = engine->ops->load(engine, program);
 		if (err)
@@ -74,8 +71,7 @@ static int trial_launch(struct dctest *tester)
 
 	tester->start_ns = dctest_now(tester) + START_MARGIN_NS +
 			   program->lengths[DCT_TABLE_LANES] * START_MARGIN_LANE_NS;
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		engine->sending = true;
 		err = engine->ops->start(engine, tester->start_ns);
 		if (err)
@@ -124,8 +120,7 @@ int dctest_trial_stop(struct dctest *tester)
 
 	if (err)
 		return err;
-	for_each_engine(engine, tester)
-	{
+	for_each_engine(engine, tester) {
 		int own = engine->ops->stop(engine);
 
 		engine->sending = false;
@@ -139,7 +134,8 @@ int dctest_trial_finish(struct dctest *tester, struct dctest_result **result)
 	struct engine *engine;
 	int err = dctest_trial_stop(tester);
 
-	for_each_engine(engine, tester) err = err ?: engine->ops->finish(engine);
+	for_each_engine(engine, tester)
+		err = err ?: engine->ops->finish(engine);
 	if (!err)
 		err = check_ports(tester);
 	if (!err)

@@ -8,13 +8,13 @@
 
 struct pause_options {
 	OPTION_LIST(unsigned int) priorities;
+	OPTION_LIST(struct pause_cycle) cycles;
 	unsigned int quanta;
 	uint64_t time_ns;
 	bool xon;
 	uint64_t count;
 	uint64_t interval_ns;
 	bool storm;
-	OPTION_LIST(struct pause_cycle) cycles;
 	bool watch;
 	uint64_t duration_ns;
 };

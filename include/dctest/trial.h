@@ -113,8 +113,7 @@ struct dctest_schedule {
 	uint64_t burst;	     /* after every so many frames, */
 	double burst_gap_ns; /* this much longer */
 	bool poisson;	     /* gaps are exponentially distributed about their mean */
-	uint64_t
-		credit_ns; /* the lateness that is made up by sending sooner; 0: to suit the rate */
+	uint64_t credit_ns;  /* lateness that is made up by sending sooner; 0 suits the rate */
 	uint64_t lapse_ns; /* if not 0, longer gaps are counted, and the frames keep to one queue */
 	uint8_t priority;  /* 0 to 7: picks the NIC's traffic class */
 	uint64_t delay_ns; /* from the trial's start */

@@ -50,7 +50,7 @@ struct compiled {
 };
 
 int dct_compile(struct dctest *tester, const struct dctest_trial *trial, bool live,
-		struct compiled **compiled);
+		struct compiled **result);
 void dct_compiled_free(struct compiled *compiled);
 
 /* The first of a stream's flows that lane @lane of @lanes sends; also right for lane == lanes. */

@@ -51,8 +51,7 @@ static bool walk_down(struct netns *netns, struct rtnl_link *link, unsigned int 
 
 	if (visit(netns, link, context))
 		return true;
-	for_each_link(lower, netns)
-	{
+	for_each_link(lower, netns) {
 		if (depth < STACKED_MAX && directly_above(link, lower) &&
 		    walk_down(netns, lower, depth + 1, visit, context))
 			return true;

@@ -71,7 +71,7 @@ median_after_xoff()
 			kind = $3 + $4 + $5 ? "xoff" : "xon"
 			if (xoff && kind == to) print ($1 - xoff) * 1e6
 			if (kind == "xoff") xoff = $1
-		}' times | sort -g | awk '{ all[NR] = $1 } END { print all[int(NR / 2)] }'
+		}' frames.txt | sort -g | awk '{ all[NR] = $1 } END { print all[int(NR / 2)] }'
 }
 
 test_a_schedule_keeps_its_times()
@@ -83,14 +83,14 @@ test_a_schedule_keeps_its_times()
 		--schedule 1:200us:500us,2:150us:450us,3:300us:700us
 	tcpdump -r frames.pcap --nano -ttttt -xx 2>/dev/null |
 		awk '/^ *00:/ { sub(/.*:/, "", $1); time = $1 }
-		     /0x0010:/ { print time, "0x" $2, $4 != "0000", $5 != "0000", $6 != "0000" }' >times
+		     /0x0010:/ { print time, "0x" $2, $4 != "0000", $5 != "0000", $6 != "0000" }' >frames.txt
 
 	for cycle in 1:200:500 2:150:450 3:300:700; do
 		IFS=: read -r priority xon period <<<"$cycle"
 		assert_near "$(median_after_xoff "$priority" xon)" "$xon" $((1000 / xon))
 		assert_near "$(median_after_xoff "$priority" xoff)" "$period" $((1000 / period))
 	done
-	assert_match "$(tail -n 1 times)" ' 0x000e 0 0 0$' 'the last frame'
+	assert_match "$(tail -n 1 frames.txt)" ' 0x000e 0 0 0$' 'the last frame'
 }
 
 test_a_storm_is_watched_beside_a_running_test()
@@ -113,6 +113,7 @@ test_a_storm_is_watched_beside_a_running_test()
 
 	assert_json stdout '.results[] | .tx_frames == 7 and .lapses == 0 or .stalled_ns > 0'
 	assert_json watch.json '.results | map(.priority) == [3, 4]'
+	# shellcheck disable=SC2016
 	assert_json watch.json '.results[] | .source == "frames" and .quanta == 65535 and
 		.rx_xon_frames == 1 and .rx_xoff_frames == $storm[0].results[0].tx_frames - 1 and
 		.paused_ns > 300e6 and .paused_ns < 900e6' --slurpfile storm stdout
@@ -134,6 +135,11 @@ sent_by_a()
 	cat /sys/class/net/a/statistics/tx_packets
 }
 
+sent_more_than()
+{
+	(($(sent_by_a) > $1))
+}
+
 storm_until()
 {
 	local storm before
@@ -141,7 +147,7 @@ storm_until()
 	before=$(sent_by_a)
 	"$DCTEST" pause --engine "$1" --ports a --priority 1 --storm --speed 1G --duration 100s &
 	storm=$!
-	wait_for eval '(($(sent_by_a) > before + 2))'
+	wait_for sent_more_than $((before + 2))
 	kill "-$2" "$storm"
 	wait "$storm" || true
 }
