@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running what a source has planned. */
+#include <linux/if_ether.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "bench/source.h"
 #include "bench/trial.h"
@@ -19,6 +21,28 @@ int load_check(const struct load *load)
 	if (load->poisson && load->rate.kind == RATE_MAX)
 		return fail(EXIT_USAGE, "--poisson needs a mean rate; give --rate");
 	return 0;
+}
+
+int source_refuse_traffic(const struct invocation *call, const char *option)
+{
+	bool routed = options_given(call->options, "gateway");
+
+	for (const struct option_spec *spec = traffic_group.specs; spec->name; spec++) {
+		/* Tags are also those in which a port asks for its gateway. */
+		if (!options_given(call->options, spec->name) || !strcmp(spec->name, "seed") ||
+		    !strcmp(spec->name, "verify") || (routed && strstr(spec->name, "vlan")))
+			continue;
+		return fail(EXIT_USAGE, "the file of --%s describes the frames; leave out --%s",
+			    option, spec->name);
+	}
+	return 0;
+}
+
+unsigned int source_mtu(const uint8_t *header, unsigned int size)
+{
+	bool tagged = packet_number(header + 2 * ETH_ALEN, 2) == ETH_P_8021Q;
+
+	return size - ETH_HLEN - DCTEST_FCS_SIZE - (tagged ? sizeof(uint32_t) : 0);
 }
 
 int source_fit_ports(const struct source_needs *needs, struct rig *rig)

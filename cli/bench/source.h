@@ -75,6 +75,12 @@ struct dctest_schedule load_schedule(const struct bench *bench, const struct loa
 /* Refuses a load that contradicts itself. */
 int load_check(const struct load *load);
 
+/* For a source whose frames are given whole: refuses the options that would describe them. */
+int source_refuse_traffic(const struct invocation *call, const char *option);
+
+/* The MTU that a port needs for a frame of @size that begins with @header. */
+unsigned int source_mtu(const uint8_t *header, unsigned int size);
+
 /* For "send". */
 
 /* Refuses a rig with another number of ports, and gives a dry one the speeds that it lacks. */

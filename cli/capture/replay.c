@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each frame is a stream without a signature, and the first port's one schedule takes them in turn. */
-#include <linux/if_ether.h>
 #include <stdlib.h>
 
 #include "capture/recording.h"
 #include "capture/replay.h"
-#include "endpoint/packet.h"
 #include "options/common.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
 #define GAP_MAX_NS (100 * NSEC_PER_SEC)
-#define TAG_SIZE   4
 
 struct replay_options {
 	const char *path;
@@ -42,9 +39,8 @@ struct replay {
 static unsigned int frame_mtu(const struct recording *recording, size_t index)
 {
 	const struct recorded_frame *frame = &recording->frames[index];
-	unsigned int type = packet_number(recording->bytes + frame->offset + 2 * ETH_ALEN, 2);
 
-	return frame->size - ETH_HLEN - DCTEST_FCS_SIZE - (type == ETH_P_8021Q ? TAG_SIZE : 0);
+	return source_mtu(recording->bytes + frame->offset, frame->size);
 }
 
 static int replay_open(const struct invocation *call, struct source_needs *needs, void **state)
@@ -52,7 +48,8 @@ static int replay_open(const struct invocation *call, struct source_needs *needs
 	const struct replay_options *options = options_get(call->options, &replay_group);
 	bool builtin = port_options_builtin(options_get(call->options, &port_group));
 	struct replay *replay = xcalloc(1, sizeof(*replay));
-	int err = recording_load(&replay->recording, options->path);
+	int err = source_refuse_traffic(call, "pcap")
+			  ?: recording_load(&replay->recording, options->path);
 
 	if (err) {
 		free(replay);

@@ -65,7 +65,8 @@ static int read_ports(struct otg_config *config)
 
 		config->locations[i] = "";
 		err = require_text(port, "name", &config->port_names[i])
-			      ?: node_text(node_get(port, "location"), &config->locations[i]);
+			      ?: node_text(node_get_nullable(port, "location"),
+					   &config->locations[i]);
 		if (!err && port_named(config, config->port_names[i]) >= 0)
 			err = node_fail(port, "another port has this name; rename one");
 		config->port_count++;
@@ -100,7 +101,7 @@ static int read_layer1(struct otg_config *config, struct node *map)
 
 	/* The ports' own MTU is checked against the frames. */
 	err = require_list(map, "port_names", DCTEST_PORTS_MAX, &names)
-		      ?: node_word(node_get(map, "speed"), speeds, &speed)
+		      ?: node_word(node_get_nullable(map, "speed"), speeds, &speed)
 		      ?: node_whole(node_get(map, "mtu"), FRAME_SIZE_MIN, DCTEST_SIZE_MAX, &mtu);
 	for (size_t i = 0; !err && i < names->count; i++) {
 		unsigned int port = 0;
@@ -143,7 +144,7 @@ static int read_ends(const struct otg_config *config, struct otg_flow *flow)
 				 device ? "flows between devices are not supported; " : "");
 
 	names = node_get(map, "rx_names");
-	name = node_get(map, "rx_name");
+	name = node_get_nullable(map, "rx_name");
 	flow->rx_ports = xcalloc(config->port_count + 1, sizeof(*flow->rx_ports));
 	err = require_text(map, "tx_name", &text)
 		      ?: find_port(config, node_get(map, "tx_name"), &flow->tx_port)

@@ -45,8 +45,9 @@ void node_note(const struct node *node, const char *fmt, ...) __printf(2, 3);
 /* Letter case and underscores do not count, so Protocol Buffers' "txRx" is "tx_rx". */
 bool same_name(const char *a, const char *b);
 
-/* NULL also for a null. */
 struct node *node_get(struct node *map, const char *key);
+/* For a value that has no default, where a null says just that. */
+struct node *node_get_nullable(struct node *map, const char *key);
 
 /* Marks @node and all below it as read. */
 void node_skip(struct node *node);

@@ -59,6 +59,30 @@ static int refuse_past(const struct loader *loader, int limit, const char *what)
 		    loader->event.start_mark.line + 1, limit, what);
 }
 
+/* The parser's own words do not name these, and it may notice them only a line later. */
+static const char *likely_remedy(const struct loader *loader, size_t line)
+{
+	static const char *const remedies[][2] = {
+		{ "\n\t", "indent with spaces, not tabs" },
+		{ "```", "remove the Markdown fence" },
+		{ "\xc2\xa0", "replace the no-break space with a plain one" },
+		{ "// ", "remove the comment, or begin it with #" },
+		{ "\\ud", "write the character itself in place of its escapes" },
+	};
+	const char *text = (const char *)loader->bytes, *start = text, *end = text;
+
+	for (size_t i = 0; i <= line && *end; i++) {
+		if (i + 1 == line)
+			start = end;
+		end = strchrnul(end + 1, '\n');
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++) {
+		if (memmem(start, end - start, remedies[i][0], strlen(remedies[i][0])))
+			return remedies[i][1];
+	}
+	return "check the indentation, brackets and quotes up to there";
+}
+
 static int next_event(struct loader *loader)
 {
 	const yaml_parser_t *parser = &loader->parser;
@@ -68,9 +92,9 @@ static int next_event(struct loader *loader)
 	if (yaml_parser_parse(&loader->parser, &loader->event))
 		return 0;
 	if (parser->error != YAML_READER_ERROR)
-		return fail(EXIT_USAGE, "%s:%zu: not valid YAML or JSON: %s%s%s", loader->path,
+		return fail(EXIT_USAGE, "%s:%zu: not valid YAML or JSON: %s; %s", loader->path,
 			    parser->problem_mark.line + 1, parser->problem ?: "out of memory",
-			    parser->context ? " " : "", parser->context ?: "");
+			    likely_remedy(loader, parser->problem_mark.line));
 
 	for (size_t i = 0; i < parser->problem_offset && i < loader->length; i++)
 		line += loader->bytes[i] == '\n';

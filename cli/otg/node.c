@@ -83,9 +83,16 @@ struct node *node_get(struct node *map, const char *key)
 		if (!same_name(item->key, key))
 			continue;
 		item->read = true;
-		return item->kind == NODE_NULL ? NULL : item;
+		return item;
 	}
 	return NULL;
+}
+
+struct node *node_get_nullable(struct node *map, const char *key)
+{
+	struct node *node = node_get(map, key);
+
+	return node && node->kind != NODE_NULL ? node : NULL;
 }
 
 void node_skip(struct node *node)
@@ -117,7 +124,9 @@ int node_expect(const struct node *node, enum node_kind kind)
 		[NODE_MAP] = "keys with values",
 	};
 
-	if (!node || node->kind == kind)
+	/* A blank may be an empty map or list. A blank number was probably forgotten. */
+	if (!node || node->kind == kind ||
+	    (node->kind == NODE_NULL && node->key && kind != NODE_TEXT))
 		return 0;
 	return node_fail(node, "expected %s, but found %s", names[kind], names[node->kind]);
 }
@@ -202,7 +211,7 @@ static int infer_choice(struct node *map, const char *const *names, int *index)
 
 int node_choose(struct node *map, const char *const *names, int *index, struct node **chosen)
 {
-	struct node *choice = node_get(map, "choice");
+	struct node *choice = node_get_nullable(map, "choice");
 	int err;
 
 	*chosen = NULL;

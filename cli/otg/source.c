@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "endpoint/packet.h"
 #include "options/common.h"
 #include "otg/config.h"
 #include "otg/source.h"
@@ -13,8 +12,7 @@
 #include "util/error.h"
 #include "util/text.h"
 
-#define CLASSES	 64
-#define TAG_SIZE 4
+#define CLASSES 64
 
 struct otg_options {
 	const char *path;
@@ -84,13 +82,6 @@ static const char *const *choose_locations(const struct otg_config *config)
 	return config->locations;
 }
 
-static unsigned int needed_mtu(const struct otg_flow *flow)
-{
-	bool tagged = packet_number(flow->packet.bytes + 2 * ETH_ALEN, 2) == ETH_P_8021Q;
-
-	return frame_size_largest(&flow->size) - ETH_HLEN - DCTEST_FCS_SIZE - tagged * TAG_SIZE;
-}
-
 static int refuse_options(const struct options *options)
 {
 	for (const char *const *name = STRINGS("rate", "burst", "poisson"); *name; name++) {
@@ -111,7 +102,7 @@ static int otg_open(const struct invocation *call, struct source_needs *needs, v
 	struct otg_config *config = &otg->config;
 	int err;
 
-	err = refuse_options(call->options)
+	err = source_refuse_traffic(call, "config") ?: refuse_options(call->options)
 		      ?: otg_config_read(config, options->path, traffic->seed);
 	if (err) {
 		otg_close(otg);
@@ -123,8 +114,10 @@ static int otg_open(const struct invocation *call, struct source_needs *needs, v
 	if (!ports->ports.count && !options_given(call->options, "write"))
 		needs->port_names = choose_locations(config);
 	for (size_t i = 0; i < config->flow_count; i++) {
-		if (needed_mtu(&config->flows[i]) > needs->mtu)
-			needs->mtu = needed_mtu(&config->flows[i]);
+		const struct otg_flow *flow = &config->flows[i];
+		unsigned int mtu = source_mtu(flow->packet.bytes, frame_size_largest(&flow->size));
+
+		needs->mtu = mtu > needs->mtu ? mtu : needs->mtu;
 	}
 	otg->duration_given = options_given(call->options, "duration");
 	*state = otg;
