@@ -33,6 +33,7 @@ MODEL_OBJECTS := $(call objects,$(filter-out %_test.c,$(call sources,selftests/m
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_test.c))
 # Programs that suites and benchmarks call.
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_tool.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/fuzz/*_fuzz.c))
 
 .PHONY: all demo test test-programs lint bench module clean
 .DELETE_ON_ERROR:
@@ -90,6 +91,26 @@ $(TESTS) $(TOOLS): %: %.o $(CLI_OBJECTS) $(BUILD)/libdctest.a
 
 $(TESTS:=.o): | $(BUILD)/kselftest
 
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  FUZZ    $<"
+	@$(CLANG) $(BASE_CFLAGS) -Icli $(CPPFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
+
+# Only a target and the sources whose headers it includes are instrumented, to keep the build short.
+fuzzed = $(1) $(wildcard $(shell sed -n 's,^.include "\(.*\)\.h".*,cli/\1.c,p' $(1)))
+fuzzer_objects = $(patsubst %.c,$(BUILD)/fuzz/%.o,$(1)) \
+	$(filter-out $(call objects,$(1)),$(CLI_OBJECTS))
+
+.SECONDEXPANSION:
+$(FUZZERS): $(BUILD)/%: $$(call fuzzer_objects,$$(call fuzzed,$$*.c)) $(BUILD)/libdctest.a
+	@mkdir -p $(@D)
+	@echo "  LD      $@"
+	@$(CLANG) $(FUZZ_CFLAGS) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+
+test-programs: $(FUZZERS)
+
 $(BUILD)/kselftest:
 	selftests/vm/kselftest $@
 
@@ -128,4 +149,4 @@ lint:
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/lib $(BUILD)/cli $(BUILD)/selftests -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,lib cli selftests fuzz) -name '*.d' 2>/dev/null)
