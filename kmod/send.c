@@ -13,6 +13,8 @@
 /* Enough to keep its core against ordinary work, and not so much as to starve that work. */
 #define SENDER_NICE (-10)
 
+#define NAPS_MAX 2000
+
 struct sender {
 	struct list_head node;
 	struct list_head lanes;
@@ -163,18 +165,24 @@ static void lane_watch(struct lane *lane, u64 now_ns)
 		dctest_trial_fail(lane->trial, lane->port, -ENXIO, "lost the CPU that was sending");
 }
 
+static bool receiving_is_behind(bool far)
+{
+	struct softnet_data *queues = get_cpu_ptr(&softnet_data);
+	bool behind = local_softirq_pending() & BIT(NET_RX_SOFTIRQ);
+
+	if (unlikely(behind) && far)
+		behind = skb_queue_len_lockless(&queues->input_pkt_queue) > DCT_BATCH_MAX;
+	put_cpu_ptr(&softnet_data);
+	return behind;
+}
+
 /*
  * Where the kernel has left received frames to ksoftirqd, sending on would overflow their queue,
- * and the loss would look like the device's.
+ * and the loss would look like the device's. A busy NIC always has more, so it gets only one nap.
  */
 static void sender_let_receive(void)
 {
-	bool behind;
-
-	preempt_disable();
-	behind = local_softirq_pending() & BIT(NET_RX_SOFTIRQ);
-	preempt_enable();
-	if (unlikely(behind))
+	for (u32 naps = 0; unlikely(receiving_is_behind(naps)) && naps < NAPS_MAX; naps++)
 		usleep_range(10, 20);
 }
 

@@ -196,7 +196,7 @@ static int gather_receiver(struct dctest *tester, struct dctest_result *result, 
 	 * and passed on may be among those, and must not excuse a loss.
 	 */
 	seen = counts.other_frames +
-	       (tester->ports[receiver->port]->engine->ops->passes_all ? counts.arrived : 0);
+	       (tester->ports[receiver->port]->drops_counted_frames ? counts.arrived : 0);
 	port->rx_dropped = counts.dropped + port->link.rx_overruns +
 			   (dp_max(port->link.rx_dropped, seen) - seen);
 

@@ -28,8 +28,8 @@ struct port {
 	uint16_t only_ethertype;
 	struct dctest_port_info info;
 	struct engine *engine;
+	bool drops_counted_frames; /* the link's drops may include frames that the engine counted */
 	void *host_data;
-	void *engine_data;
 	struct dctest_link_counters link_at_start;
 	struct drift drift; /* of its PTP clock, in this trial */
 };

@@ -31,7 +31,12 @@ struct dp_arrival {
 /* For a frame in one piece, given by what follows its Ethernet header. */
 static __always_inline DP_PEEK(dp_peek_in_place)
 {
-	return (const __u8 *)frame + offset;
+	const __u8 *bytes = (const __u8 *)frame + offset;
+
+	/* So that callers need not test it. */
+	if (!bytes)
+		__builtin_unreachable();
+	return bytes;
 }
 
 struct dp_payload {
@@ -57,11 +62,19 @@ static bool dp_words_intact(const struct dp_payload *payload, DP_PEEK(*peek), __
 static __always_inline bool dp_words_intact(const struct dp_payload *payload, DP_PEEK(*peek),
 					    __u32 words)
 {
-	for (__u32 word = 0; word < words; word++) {
-		if (!dp_word_intact(payload, peek, word))
+	__u64 differences = 0;
+	__u8 scratch[8];
+
+	/* Only the last word can be a part of one. */
+#pragma GCC unroll 4
+	for (size_t word = 0; word + 1 < words; word++) {
+		const __u8 *bytes = peek(payload->frame, payload->start + word * 8, 8, scratch);
+
+		if (!bytes)
 			return false;
+		differences |= dp_load64(bytes) ^ dp_payload_word(payload->seed, word);
 	}
-	return true;
+	return !differences && dp_word_intact(payload, peek, words - 1);
 }
 #endif
 

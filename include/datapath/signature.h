@@ -73,18 +73,26 @@ static __always_inline bool dp_signature_read(struct dp_signature *signature, __
 				  signature->payload_length);
 }
 
+/* Half the work of dp_random(), since --verify needs one for every eight bytes. */
+static __always_inline __u64 dp_payload_word(__u64 seed, __u64 index)
+{
+	__u64 x = seed + (index + 1) * DP_ODD_A;
+
+	return dp_network64((x ^ x >> 32) * DP_ODD_B);
+}
+
 /* Every frame's payload is a beginning of the same pseudorandom bytes. */
 static inline void dp_payload_fill(__u8 *payload, __u32 length, __u64 seed)
 {
 	for (__u32 offset = 0; offset < length; offset += 8)
-		dp_store64(payload + offset, dp_random(seed, offset / 8));
+		dp_store64(payload + offset, dp_payload_word(seed, offset / 8));
 }
 
 /* Compares the 8 @bytes at @offset, a multiple of 8, as far as they are within @length. */
 static __always_inline bool dp_payload_matches(const __u8 *bytes, __u32 offset, __u32 length,
 					       __u64 seed)
 {
-	__u64 difference = dp_load64(bytes) ^ dp_random(seed, offset / 8);
+	__u64 difference = dp_load64(bytes) ^ dp_payload_word(seed, offset / 8);
 
 	if (length - offset < 8)
 		difference >>= 8 * (8 - (length - offset));

@@ -52,7 +52,6 @@ struct engine {
 struct engine_ops {
 	const char *name;
 	const struct host_ops *host;
-	bool passes_all; /* the trial's frames too go on to the network stack */
 	bool stamps;	 /* it keeps the log of hardware timestamps; one engine at most */
 
 	/* Cheap, and fails if this user cannot use the engine here. The caller fills in the rest. */
@@ -82,6 +81,7 @@ struct engine_ops {
 extern const struct engine_ops *dct_engines[ENGINES_MAX + 1];
 
 extern const struct engine_ops dct_kmod_engine;
+extern const struct engine_ops dct_xdp_engine;
 extern const struct engine_ops dct_packet_engine;
 
 /* Hands a frame to the user's handler. Only from service(). */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engines/engine.h"
-#include "engines/xdp.h"
 
 const struct engine_ops *dct_engines[ENGINES_MAX + 1] = {
 	&dct_kmod_engine,

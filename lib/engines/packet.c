@@ -306,6 +306,7 @@ static int packet_open(struct engine *engine, struct port *port)
 		return cannot_receive(port, err);
 	}
 	packet->ports[port->number] = own;
+	port->drops_counted_frames = true;
 	return 0;
 }
 
@@ -430,7 +431,6 @@ static void packet_unload(struct engine *engine)
 const struct engine_ops dct_packet_engine = {
 	.name = "packet",
 	.host = &dct_local_host,
-	.passes_all = true,
 	.create = packet_create,
 	.destroy = packet_destroy,
 	.open = packet_open,

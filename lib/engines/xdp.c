@@ -11,7 +11,6 @@
 #include "engines/packet_tx.h"
 #include "engines/ring.h"
 #include "engines/senders.h"
-#include "engines/xdp.h"
 #include "engines/xdp_arena.h"
 #include "engines/xdp_tx.h"
 #include "host/local.h"
@@ -33,7 +32,6 @@ struct xdp_lane {
 
 struct xdp {
 	struct engine engine; /* its fd is an epoll of the inbox and the senders' end */
-	struct engine_ops passing_ops;
 	struct xdp_port ports[DCTEST_PORTS_MAX];
 	struct xdp_hooks hooks;
 	struct xdp_arena arena;
@@ -176,15 +174,8 @@ static int xdp_open(struct engine *engine, struct port *port)
 				port->info.name, strerror(-own->hook_fd));
 	own->in_driver = kind == XDP_HOOK_DRIVER;
 
-	/*
-	 * Frames that were counted must not excuse a loss by being among the link's drops too. The
-	 * stack may drop them after a tap, and some drivers count every XDP_DROP.
-	 */
-	if (kind != XDP_HOOK_TCX) {
-		xdp->passing_ops = dct_xdp_engine;
-		xdp->passing_ops.passes_all = true;
-		engine->ops = &xdp->passing_ops;
-	}
+	/* The stack may drop them after a tap, and some drivers count every XDP_DROP. */
+	port->drops_counted_frames = kind != XDP_HOOK_TCX;
 	return 0;
 }
 
