@@ -610,7 +610,10 @@ TEST(auto_falls_back_quietly_without_privileges)
 	EXPECT_EQ(-1, read(messages[0], &byte, 1));
 }
 
-/* The module is tested where it is loaded, and xdp also against each real kernel's verifier. */
+/*
+ * The module is tested where it is loaded. xdp has a hook of its own on 6.1; on 6.12 it has the
+ * host's, and only needs to pass that kernel's verifier.
+ */
 int main(int argc, char **argv)
 {
 	const char *place = getenv("DCTEST_PLACE") ?: "host";
@@ -620,7 +623,9 @@ int main(int argc, char **argv)
 		return test_harness_run(argc, argv);
 	if (!strcmp(place, "host"))
 		chosen[1] = "-V";
-	if (strncmp(place, "6.", 2))
-		chosen[3] = NULL;
-	return test_harness_run(chosen[3] ? 5 : 3, chosen);
+	if (!strcmp(place, "6.12")) {
+		chosen[3] = "-r";
+		chosen[4] = "engine.xdp.counts_every_frame_at_every_size";
+	}
+	return test_harness_run(strncmp(place, "6.", 2) ? 3 : 5, chosen);
 }

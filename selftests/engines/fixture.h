@@ -4,6 +4,7 @@
 #define SELFTESTS_ENGINES_FIXTURE_H
 
 #include <dctest/dctest.h>
+#include <glob.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,6 +29,34 @@ static inline __attribute__((__format__(__printf__, 1, 2))) int sh(const char *f
 	return system(command); /* NOLINT(cert-env33-c): tests build devices with ip, tc and nft. */
 }
 
+/* Starting a program takes long in an emulated guest, so these use files. */
+static inline void set_sysctl(const char *path, int value)
+{
+	FILE *file = fopen(path, "we");
+
+	if (file) {
+		fprintf(file, "%d\n", value);
+		fclose(file);
+	}
+}
+
+static inline bool all_files_start(const char *pattern, const char *letters)
+{
+	bool all = true;
+	glob_t found;
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		FILE *file = fopen(found.gl_pathv[i], "re");
+
+		all &= !file || strchr(letters, fgetc(file));
+		if (file)
+			fclose(file);
+	}
+	globfree(&found);
+	return all;
+}
+
 /* Moves this process into a network of its own, whose links say nothing by themselves. */
 static inline int isolate(void)
 {
@@ -36,21 +65,29 @@ static inline int isolate(void)
 	snprintf(path, sizeof(path), "%s:/usr/sbin:/sbin", getenv("PATH"));
 	setenv("PATH", path, 1);
 	unsetenv("LD_PRELOAD");
-	return unshare(CLONE_NEWNET | CLONE_NEWNS) ||
-	       mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL) ||
-	       (mkdir("/run/netns", 0755) && access("/run/netns", F_OK)) ||
-	       mount("netns", "/run/netns", "tmpfs", 0, NULL) ||
-	       mount("sysfs", "/sys", "sysfs", 0, NULL) ||
-	       sh("sysctl -qe net.ipv6.conf.default.disable_ipv6=1 %s %s",
-		  "net.ipv4.igmp_link_local_mcast_reports=0",
-		  "net.bridge.bridge-nf-call-iptables=0");
+	if (unshare(CLONE_NEWNET | CLONE_NEWNS) ||
+	    mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL) ||
+	    (mkdir("/run/netns", 0755) && access("/run/netns", F_OK)) ||
+	    mount("netns", "/run/netns", "tmpfs", 0, NULL) ||
+	    mount("sysfs", "/sys", "sysfs", 0, NULL))
+		return -1;
+	set_sysctl("/proc/sys/net/ipv6/conf/default/disable_ipv6", 1);
+	set_sysctl("/proc/sys/net/ipv4/igmp_link_local_mcast_reports", 0);
+	set_sysctl("/proc/sys/net/bridge/bridge-nf-call-iptables", 0);
+	return 0;
 }
 
+/* Until the links of make_cable() and make_hub() are up, and the bridge's ports forward. */
 static inline int await_links(void)
 {
-	return sh(
-		"for i in $(seq 200); do %s || exit 0; sleep 0.05; done; exit 1",
-		"{ ip -br link show type veth | grep -qv ' UP ' || bridge link | grep -qv forwarding; }");
+	for (int i = 0; i < 2000; i++) {
+		if (all_files_start("/sys/class/net/[ab]/operstate", "u") &&
+		    all_files_start("/sys/class/net/[ps][0-9]*/operstate", "u") &&
+		    all_files_start("/sys/class/net/*/brport/state", "3"))
+			return 0;
+		usleep(5000);
+	}
+	return -1;
 }
 
 /* a --- b */
