@@ -83,6 +83,15 @@ static double asked_fps(const struct bench *bench, unsigned int port, const stru
 	return schedule.fps ?: frame_size_fps(size, schedule.wire_bps ?: INFINITY);
 }
 
+static double tightest_fps(const struct bench *bench, const struct frame_size *size,
+			   const double *port_fps)
+{
+	struct mesh mesh = bench->mesh;
+
+	mesh.growth = bench->added_bytes / (frame_size_mean(size) + DCTEST_WIRE_OVERHEAD);
+	return mesh_line_fps(&mesh, port_fps);
+}
+
 double bench_line_fps(const struct bench *bench, const struct frame_size *size)
 {
 	double port_fps[DCTEST_PORTS_MAX];
@@ -92,7 +101,7 @@ double bench_line_fps(const struct bench *bench, const struct frame_size *size)
 			return NAN;
 		port_fps[i] = frame_size_fps(size, (double)bench->rig.ports[i].speed_bps);
 	}
-	return mesh_line_fps(&bench->mesh, port_fps);
+	return tightest_fps(bench, size, port_fps);
 }
 
 double bench_full_fps(const struct bench *bench, const struct frame_size *size)
@@ -101,7 +110,7 @@ double bench_full_fps(const struct bench *bench, const struct frame_size *size)
 
 	for (unsigned int i = 0; i < bench->rig.port_count; i++)
 		port_fps[i] = frame_size_fps(size, rig_full_load_bps(&bench->rig, i));
-	return mesh_line_fps(&bench->mesh, port_fps);
+	return tightest_fps(bench, size, port_fps);
 }
 
 double bench_max_fps(const struct bench *bench, const struct frame_size *size)
@@ -123,7 +132,7 @@ double bench_builtin_fps(const struct bench *bench, const struct frame_size *siz
 		return NAN;
 	for (unsigned int i = 0; i < bench->rig.port_count; i++)
 		port_fps[i] = frame_size_fps(size, (double)bench->rig.shaped_bps);
-	return mesh_line_fps(&bench->mesh, port_fps);
+	return tightest_fps(bench, size, port_fps);
 }
 
 int bench_check_percent(const struct bench *bench, unsigned int index, struct rate rate)
@@ -234,10 +243,11 @@ static uint64_t choose_duration(const struct bench *bench, const struct invocati
 }
 
 static int fit_traffic(struct bench *bench, const struct invocation *call,
-		       const struct source_needs *needs, struct rig_config *rig)
+		       const struct bench_config *config, struct rig_config *rig)
 {
-	struct traffic_options asked = *(const struct traffic_options *)options_get(call->options,
-										    &traffic_group);
+	const struct traffic_options *own = options_get(call->options, &traffic_group);
+	const struct source_needs *needs = config->needs;
+	struct traffic_options asked = *(config->traffic ?: own);
 	int err;
 
 	if (needs) {
@@ -268,10 +278,11 @@ int bench_open(struct bench *bench, const struct invocation *call,
 		.traffic = &bench->fitted,
 		.options = options_get(call->options, &trial_group),
 	};
-	err = fit_traffic(bench, call, config->needs, &rig);
+	err = fit_traffic(bench, call, config, &rig);
 	if (err)
 		return err;
 	rig.dry = config->dry;
+	rig.spare_mtu = config->spare_mtu;
 	rig.builtin_cable = config->builtin_cable;
 	err = rig_open(&bench->rig, call, &rig);
 	if (err)

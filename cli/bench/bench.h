@@ -37,12 +37,16 @@ struct bench {
 	const struct trial_options *options;
 	uint64_t duration_ns; /* of a full-length trial */
 	unsigned int trials_run;
+	int added_bytes; /* to each frame, by a device that ends or begins a tunnel */
+	/* Optional: changes the traffic of each new workload. */
+	void (*adapt)(struct workload *workload);
 };
 
 struct source_needs;
 
 struct bench_config {
 	unsigned int builtin_ports; /* 0: the usual number */
+	unsigned int spare_mtu;	    /* as in struct builtin_config */
 	bool builtin_cable;	    /* in place of the built-in switch */
 	bool allow_one_port;	    /* whose frames are then only sent */
 	bool dry;		    /* as in struct rig_config */

@@ -32,7 +32,7 @@ static const struct option_spec specs[] = {
 
 const struct option_group latency_group = OPTION_GROUP("Latency", struct latency_options, specs);
 
-static const struct column columns[] = {
+const struct column latency_columns[] = {
 	COLUMN_INCLUDE(trial_columns),
 	COLUMN("latency_p90_ns", "Latency p90", UNIT_NS, LATENCY),
 	COLUMN("latency_p999_ns", "Latency p99.9", UNIT_NS, LATENCY),
@@ -52,15 +52,9 @@ static enum definition definition_of(const struct subject *subject)
 	return options->definition;
 }
 
-/* From a frame's first bit to its last. A virtual port hands it over in one piece. */
 static double frame_ns(const struct subject *subject, unsigned int number)
 {
-	const struct rig_port *port = &subject->bench->rig.ports[number];
-
-	if (port->info.is_virtual)
-		return 0;
-	return 8e9 * frame_size_mean(subject->workload.size) /
-	       (double)rig_wire_bps(&subject->bench->rig, number);
+	return rig_frame_ns(&subject->bench->rig, number, frame_size_mean(subject->workload.size));
 }
 
 /* What is measured is FILO, which is this much longer. */
@@ -147,8 +141,7 @@ struct pdv pdv_of(const struct delivery *delivery)
 	};
 }
 
-/* Of the worst path: that one is longer than another is no variation. */
-static void report_pdv(struct row *row, const struct stats *stats)
+void pdv_report(struct row *row, const struct stats *stats)
 {
 	struct pdv worst = { NAN, NAN, NAN };
 
@@ -190,10 +183,10 @@ static void report(const struct subject *subject, struct row *row, struct stats 
 	row_set_double(row, "latency_p999_ns", percentile_ns(all, 99.9));
 	row_set_double(row, "latency_stddev_ns", series_stddev(means));
 	row_set_u64(row, "repeats", means->count);
-	report_pdv(row, all);
+	pdv_report(row, all);
 }
 
-static int measure(struct subject *subject)
+int latency_measure(struct subject *subject, struct row **added, struct stats *all)
 {
 	struct load load = {
 		.rate = workload_share(&subject->workload, subject->throughput_fps),
@@ -202,7 +195,7 @@ static int measure(struct subject *subject)
 	};
 	struct row *row = subject_add_row(subject), *trial;
 	struct series means = {};
-	struct stats all = {}, one;
+	struct stats one;
 	int err;
 
 	do {
@@ -214,20 +207,30 @@ static int measure(struct subject *subject)
 		trial = row_add_sub_row(row, "trials");
 		workload_report(&subject->workload, trial, &one);
 		series_add(&means, row_get_number(trial, "latency_mean_ns"));
-		stats_absorb(&all, &one);
+		stats_absorb(all, &one);
 	} while (means.count < subject_repeats(subject));
 
 	if (err)
 		result_discard_row(subject->call->result, row);
 	else
-		report(subject, row, &all, &means);
+		report(subject, row, all, &means);
+	*added = row;
+	return err;
+}
+
+static int measure(struct subject *subject)
+{
+	struct stats all = {};
+	struct row *row;
+	int err = latency_measure(subject, &row, &all);
+
 	stats_release(&all);
 	return err;
 }
 
 const struct layout latency_layout = {
 	.test = "latency",
-	.rows = columns,
+	.rows = latency_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "offered_fps", "latency_min_ns", "latency_mean_ns",
 			 "latency_p99_ns", "latency_max_ns", "jitter_ns", "pdv_p99_ns",

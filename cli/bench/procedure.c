@@ -240,7 +240,8 @@ static int plan_step(struct agenda *agenda, const struct procedure *procedure,
 
 static int plan_procedure(struct agenda *agenda, const struct procedure *procedure)
 {
-	bool only_smallest = agenda->is_suite && procedure->smallest_size_in_suite;
+	bool only_smallest = procedure->once ||
+			     (agenda->is_suite && procedure->smallest_size_in_suite);
 	int err = 0;
 
 	for (size_t i = 0; !err && i < agenda->subject_count; i++) {
@@ -255,14 +256,16 @@ static int run_step(struct agenda *agenda, const struct step *step)
 	struct subject *subject = step->subject;
 	struct rig *rig = &subject->bench->rig;
 	struct throughput found;
-	int err;
+	int err = 0;
 
 	subject->procedure = step->procedure;
 	if (agenda->is_suite)
 		result_begin_section(rig->result, step->procedure->layout);
 	rig_set_time_left(rig, agenda->usual_ns);
-	err = subject->proved ? 0 : workload_prove(&subject->workload);
-	subject->proved = true;
+	if (!subject->proved && !step->procedure->own_paths) {
+		err = workload_prove(&subject->workload);
+		subject->proved = true;
+	}
 
 	if (!err && step->searches) {
 		agenda->usual_ns -= rate_search_usual_ns(subject->bench);
@@ -294,31 +297,39 @@ static void announce(uint64_t usual_ns)
 		     (double)minutes / 60);
 }
 
-int procedures_run(const struct invocation *call, const struct procedure *const *procedures)
+int procedures_run_on(struct bench *bench, const struct invocation *call,
+		      const struct procedure *const *procedures)
 {
 	const struct search_options *options = options_get(call->options, &search_group);
 	struct agenda agenda = { .is_suite = call->command->layout->sections };
-	struct bench bench;
-	int err;
+	int err = 0;
 
 	if (options && options->resolution_percent < RESOLUTION_MIN_PERCENT)
 		return fail(EXIT_USAGE,
 			    "--resolution is too fine for a search to end; give %g%% or more",
 			    RESOLUTION_MIN_PERCENT);
-	err = bench_open(&bench, call, &(struct bench_config){});
-	if (err)
-		return err;
 
-	bench_list_departures(&bench);
-	create_subjects(&agenda, &bench, call);
+	create_subjects(&agenda, bench, call);
 	for (; !err && *procedures; procedures++)
 		err = plan_procedure(&agenda, *procedures);
-	if (!err && bench.options->rfc)
+	if (!err && bench->options->rfc)
 		announce(agenda.usual_ns);
 	for (size_t i = 0; !err && i < agenda.step_count; i++)
 		err = run_step(&agenda, &agenda.steps[i]);
 
 	release_agenda(&agenda);
+	return err;
+}
+
+int procedures_run(const struct invocation *call, const struct procedure *const *procedures)
+{
+	struct bench bench;
+	int err = bench_open(&bench, call, &(struct bench_config){});
+
+	if (err)
+		return err;
+	bench_list_departures(&bench);
+	err = procedures_run_on(&bench, call, procedures);
 	bench_close(&bench);
 	return err;
 }

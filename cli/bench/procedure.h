@@ -31,6 +31,8 @@ struct procedure {
 	enum procedure_needs needs;
 	bool finds_throughput; /* by subject_search() */
 	bool smallest_size_in_suite;
+	bool once;		  /* on the smallest size, since it chooses its own */
+	bool own_paths;		  /* so those of the bench are not proved for it */
 	unsigned int repeats;	  /* without --repeats, */
 	unsigned int rfc_repeats; /* and the standard's */
 
@@ -47,6 +49,10 @@ extern const struct option_group repeat_group;
 
 /* All of a command: each of @procedures in turn, on every size. */
 int procedures_run(const struct invocation *call, const struct procedure *const *procedures);
+
+/* The same on a bench that the caller opens, lists the departures of, and closes. */
+int procedures_run_on(struct bench *bench, const struct invocation *call,
+		      const struct procedure *const *procedures);
 
 /* Searches with one loss goal, and remembers the answer if that goal is the lowest. */
 int subject_search(struct subject *subject, double loss_percent, struct throughput *found);

@@ -36,13 +36,15 @@ const struct column search_trial_columns[] = { COLUMN_INCLUDE(trial_columns),
 static struct search_outcome outcome_of(const struct stats *stats)
 {
 	const struct delivery *total = &stats->total;
+	/* A load counts a frame once, however many ports should get it. */
+	double copies = fmax((double)total->tx_frames / (double)stats->tx_frames, 1);
 
 	return (struct search_outcome){
 		.offered = stats->offered_fps,
-		.loss_ratio = stats_loss_ratio(stats),
-		.forwarded = stats->forwarding_fps,
-		.settled = stats->settled_fps,
-		.settled_error = stats->settled_error_fps,
+		.loss_ratio = copies > 1 ? stats_worst_loss_ratio(stats) : stats_loss_ratio(stats),
+		.forwarded = stats->forwarding_fps / copies,
+		.settled = stats->settled_fps / copies,
+		.settled_error = stats->settled_error_fps / copies,
 		.queue_grew = stats->queue_grew,
 		.fell_short = stats->fell_short,
 		.stalled = stats->stalls && stats->limited_by != LIMITED_BY_PAUSE,

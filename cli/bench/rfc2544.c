@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "bench/bursts.h"
 #include "bench/rfc2544.h"
 
 static int run_suite(const struct invocation *call)
@@ -31,7 +32,7 @@ static const struct command suite_command = {
 		"dctest suite rfc2544 --ports eth1,eth2 --expect 'latency.latency_p99_ns < 50us'"),
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(BENCH_GROUPS, &repeat_group, &search_group, &latency_group,
-				 &loss_group, &back_to_back_group, &reset_group),
+				 &loss_group, &bursts_group, &reset_group),
 	.layout = &layout,
 	.run = run_suite,
 };

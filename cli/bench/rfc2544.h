@@ -9,7 +9,14 @@ extern const struct procedure throughput_procedure, latency_procedure, loss_proc
 	back_to_back_procedure, recovery_procedure, reset_procedure;
 extern const struct layout throughput_layout, latency_layout, loss_layout, back_to_back_layout,
 	recovery_layout, reset_layout;
-extern const struct option_group latency_group, loss_group, back_to_back_group, reset_group;
+extern const struct option_group latency_group, loss_group, reset_group;
+
+/* For benchmarks that report more in the same rows. */
+extern const struct column throughput_columns[], latency_columns[];
+struct row *throughput_add_row(const struct rate_search *search, double loss_percent,
+			       const struct throughput *found);
+/* @all starts as zeros, and is released even after a failure. */
+int latency_measure(struct subject *subject, struct row **added, struct stats *all);
 
 /* How far delays lie above the least (RFC 5481). */
 struct pdv {
@@ -19,6 +26,9 @@ struct pdv {
 };
 
 struct pdv pdv_of(const struct delivery *delivery);
+
+/* Sets the "pdv_" keys from the worst path: that one is longer than another is no variation. */
+void pdv_report(struct row *row, const struct stats *stats);
 
 /* RFC 9004, section 6.4. */
 struct buffering {

@@ -79,6 +79,7 @@ static int create_builtin(struct rig *rig, const struct rig_config *config)
 	wanted.port_count = config->builtin_ports ?: wanted.port_count;
 	if (config->mtu > wanted.mtu)
 		wanted.mtu = config->mtu;
+	wanted.spare_mtu = config->spare_mtu;
 	err = builtin_switch_create(&rig->builtin, &wanted);
 	if (err)
 		return err;
@@ -288,6 +289,11 @@ double rig_full_load_bps(const struct rig *rig, unsigned int port)
 uint64_t rig_wire_bps(const struct rig *rig, unsigned int port)
 {
 	return rig->ports[port].info.speed_bps ?: rig->ports[port].speed_bps;
+}
+
+double rig_frame_ns(const struct rig *rig, unsigned int port, double size)
+{
+	return rig->ports[port].info.is_virtual ? 0 : 8e9 * size / (double)rig_wire_bps(rig, port);
 }
 
 uint64_t rig_now(const struct rig *rig)

@@ -36,6 +36,7 @@ struct rig_config {
 		*port_names; /* optional: builtin_ports of them, in place of that switch */
 	bool dry;	     /* open nothing: frames are only rendered */
 	unsigned int mtu;
+	unsigned int spare_mtu; /* as in struct builtin_config */
 	enum dctest_port_role role;
 	uint16_t only_ethertype; /* as in struct dctest_port_config */
 };
@@ -74,6 +75,9 @@ double rig_full_load_bps(const struct rig *rig, unsigned int port);
 
 /* How fast the bits of a frame pass @port, whatever --speed says. 0 if that is unknown. */
 uint64_t rig_wire_bps(const struct rig *rig, unsigned int port);
+
+/* From a frame's first bit to its last. A virtual port hands it over in one piece. */
+double rig_frame_ns(const struct rig *rig, unsigned int port, double size);
 
 /* Adds a trial's link counters to the result's ports. */
 void rig_count_links(struct rig *rig, const struct dctest_result *raw);

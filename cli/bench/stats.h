@@ -45,6 +45,9 @@ struct stats {
 	uint64_t pause_frames;
 	uint64_t stalls; /* of the schedule that gave up the most time */
 	uint64_t stalled_ns;
+	uint64_t paused_ns; /* of the schedule that obeyed pause frames for longest */
+	uint64_t obeyed_frames;
+	bool obeys;
 
 	double duration_ns;
 	double intended_fps; /* NaN for "as fast as possible" */
@@ -60,6 +63,7 @@ struct stats {
 	/* Set to report latency as other than FILO, which is so much longer. */
 	const char *latency_definition;
 	double latency_excess_ns;
+	bool untimed; /* set to report none */
 };
 
 /* Takes over @raw. Fails, having freed it, if the counters are impossible. */
@@ -74,6 +78,9 @@ void stats_absorb(struct stats *all, struct stats *repeat);
 
 /* Lost or damaged by the device, 0 to 1. */
 double stats_loss_ratio(const struct stats *stats);
+
+/* The same of the path that fared worst. */
+double stats_worst_loss_ratio(const struct stats *stats);
 
 /* What kept the tester from offering or counting the load, or LIMITED_BY_NOTHING. */
 enum limited_by stats_shortfall(const struct stats *stats);

@@ -51,6 +51,8 @@ const struct column trial_columns[] = {
 	COLUMN("negative_latencies", "Negative latencies", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("sustained", "Sustained", UNIT_BOOL, COLUMN_NEEDS_LOAD),
 	COLUMN("rx_pause_frames", "Pause frames", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
+	COLUMN("obeyed_pause_frames", "Pauses obeyed", UNIT_COUNT, 0),
+	COLUMN("paused_ns", "Paused", UNIT_NS, COLUMN_SHOW_IF_SET),
 	COLUMN("stalls", "Stalls", UNIT_COUNT, 0),
 	COLUMN("stalled_ns", "Stalled", UNIT_NS, 0),
 	COLUMN("limited_by", "Limited by", UNIT_TEXT, COLUMN_SHOW_IF_SET),
@@ -75,6 +77,8 @@ static void report_latency(struct row *row, const struct stats *stats,
 	const struct dctest_counters *counters = &delivery->counters;
 	double excess_ns = stats->latency_excess_ns;
 
+	if (stats->untimed)
+		return;
 	/* The clock is read before a frame's first bit leaves and after its last has arrived. */
 	row_set_text(row, "latency_definition", stats->latency_definition ?: "FILO");
 	if (delivery->hardware.taken) {
@@ -139,6 +143,10 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_u64(row, "broadcast_frames", stats->broadcasts);
 	row_set_u64(row, "flows", stats->flows);
 	row_set_u64(row, "rx_pause_frames", stats->pause_frames);
+	if (stats->obeys && (stats->obeyed_frames || !stats->pause_frames)) {
+		row_set_u64(row, "obeyed_pause_frames", stats->obeyed_frames);
+		row_set_u64(row, "paused_ns", stats->paused_ns);
+	}
 	row_set_u64(row, "stalls", stats->stalls);
 	row_set_u64(row, "stalled_ns", stats->stalled_ns);
 	row_set_text(row, "limited_by", limited_by_name(stats->limited_by));

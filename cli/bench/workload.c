@@ -23,6 +23,8 @@ void workload_create(struct workload *workload, struct bench *bench, const struc
 	*workload = (struct workload){ .bench = bench, .size = size };
 	traffic_create(&workload->traffic, bench->traffic, &bench->mesh, size);
 	workload->schedules = xcalloc(2 * bench->mesh.sender_count, sizeof(*workload->schedules));
+	if (bench->adapt)
+		bench->adapt(workload);
 }
 
 void workload_destroy(struct workload *workload)
@@ -48,6 +50,11 @@ struct dctest_schedule load_schedule(const struct bench *bench, const struct loa
 	};
 
 	bench_pace(bench, port, load->rate, &schedule);
+	if (load->obey.on) {
+		obey_pauses(&schedule, &bench->rig, port, load->obey.delay_ns);
+		if (load->rate.kind == RATE_MAX)
+			schedule.wire_bps *= OBEY_FULL_LOAD;
+	}
 	return schedule;
 }
 
@@ -266,16 +273,22 @@ int workload_run(struct workload *workload, const struct load *load, struct stat
 	if (err)
 		return err;
 	trial = workload_plan(workload, load);
+	for (size_t i = 0; workload->shape && i < trial.schedule_count; i++)
+		workload->shape(workload, i, &workload->schedules[i]);
 	snprintf(label, sizeof(label), "%g bytes", frame_size_mean(workload->size));
 	trial.span_ns = span_ns(workload, load);
 	plan_second_rate(workload, load, &trial);
 	broadcast_mix(&broadcast, &trial, broadcast_period(bench->options->broadcast_percent));
+	if (workload->background)
+		workload->background->add(workload->background, &trial);
 
 	if (bench->trials_run++ && bench->options->rfc) {
 		rig_set_status(&bench->rig, "letting the device settle");
 		err = rig_sleep(&bench->rig, RFC_SETTLE_NS);
 	}
 	err = err ?: learn_if_due(workload) ?: trial_run(&bench->rig, &trial, &config, stats);
+	if (!err && workload->background)
+		workload->background->remove(workload->background, stats);
 	if (!err)
 		remember_delay(workload, stats);
 	broadcast_release(&broadcast);

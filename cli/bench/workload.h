@@ -4,6 +4,7 @@
 #define BENCH_WORKLOAD_H
 
 #include "bench/bench.h"
+#include "bench/obey.h"
 
 /* RFC 2544, section 23. The first is also the longest delay of a path that counts as alive. */
 #define RFC_DRAIN_NS	(2 * NSEC_PER_SEC)
@@ -12,6 +13,12 @@
 #define RFC_WAITS_NS	(RFC_DRAIN_NS + RFC_LEARNING_NS + RFC_SETTLE_NS)
 
 #define LEARNING_NS (10 * NSEC_PER_MSEC) /* without --rfc */
+
+/* Other traffic, which goes on during a trial and is no part of its statistics. */
+struct background {
+	void (*add)(struct background *background, struct dctest_trial *trial);
+	void (*remove)(struct background *background, struct stats *stats);
+};
 
 struct workload {
 	struct bench *bench;
@@ -22,6 +29,12 @@ struct workload {
 	bool stamps_proved;
 	uint64_t idle_delay_ns; /* of the slowest path, with no load */
 	uint64_t delay_ns;	/* the longest seen so far */
+	struct background *background; /* optional */
+
+	/* Optional: changes what a load asks of the mesh's sender number @sender. */
+	void (*shape)(const struct workload *workload, size_t sender,
+		      struct dctest_schedule *schedule);
+	const void *shape_context;
 };
 
 /* What every sending port is to do in one trial. */
@@ -36,6 +49,7 @@ struct load {
 	bool clock_per_frame;
 	bool software_clock;   /* every arrival is timed, which samples cannot do */
 	bool keep_interrupted; /* Ctrl-C ends the trial early rather than discarding it */
+	struct obey_options obey;
 
 	/* After duration_ns, the same flows go on at another rate for this long. */
 	struct rate then_rate;

@@ -9,8 +9,7 @@
 #include "util/alloc.h"
 #include "util/error.h"
 
-#define BRIDGE_NAME "switch"
-#define TAGS_BYTES  8
+#define TAGS_BYTES 8
 
 /* Set before any link exists, so that none ever says anything of its own. */
 static const struct sysctl silence[] = {
@@ -72,7 +71,7 @@ static int build_switch(const struct builtin *builtin, struct netns *tester, str
 	 * The bridge comes first so that the ends of a veth differ in their index. The kernel takes
 	 * ends with one index for a physical link, whose carrier it may leave unseen for a second.
 	 */
-	struct link_end bridge = { device, BRIDGE_NAME };
+	struct link_end bridge = { device, BUILTIN_BRIDGE };
 	int err = link_add_bridge(&bridge) ?: link_set_up(&bridge, NULL);
 
 	for (unsigned int i = 0; i < builtin->port_count && !err; i++) {
@@ -82,7 +81,9 @@ static int build_switch(const struct builtin *builtin, struct netns *tester, str
 		err = link_add_veth(&near, &far, config->mtu) ?:
 			      shape_egress(&far, config)      ?:
 			      link_set_up(&near, NULL)	      ?:
-								link_set_up(&far, BRIDGE_NAME);
+								link_set_up(&far, BUILTIN_BRIDGE);
+		if (!err && config->spare_mtu)
+			err = link_set_mtu(&near, config->mtu + config->spare_mtu);
 	}
 	return err ?: links_wait_ready(tester) ?: links_wait_ready(device);
 }
@@ -116,7 +117,7 @@ static struct netns switch_netns(const struct builtin *builtin)
 int builtin_switch_power(const struct builtin *builtin, bool on)
 {
 	struct netns device = switch_netns(builtin);
-	struct link_end bridge = { &device, BRIDGE_NAME };
+	struct link_end bridge = { &device, BUILTIN_BRIDGE };
 
 	return on ? link_set_up(&bridge, NULL) : link_set_down(&bridge);
 }

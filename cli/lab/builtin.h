@@ -17,12 +17,14 @@ struct nl_sock;
 #define BUILTIN_SHAPED_BPS   8000000ULL	 /* on the wire, preamble and gap included */
 #define BUILTIN_BUFFER_BYTES 12288
 #define BUILTIN_BURST_BYTES  4096
+#define BUILTIN_BRIDGE	     "switch"
 #define BUILTIN_MTU	     1500
 #define BUILTIN_MAX_PORTS    1023 /* a Linux bridge's limit */
 
 struct builtin_config {
 	unsigned int port_count;
 	unsigned int mtu;
+	unsigned int spare_mtu;	   /* by which the tester's ports exceed it */
 	uint64_t shaped_bps;	   /* of each egress; 0 leaves it unshaped */
 	unsigned int buffer_bytes; /* raised to hold four of the largest frames */
 	unsigned int burst_bytes;  /* raised to hold two */

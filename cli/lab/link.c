@@ -99,6 +99,18 @@ int link_set_down(const struct link_end *end)
 	return check(err, "take down", end->name, NULL);
 }
 
+int link_set_mtu(const struct link_end *end, unsigned int mtu)
+{
+	struct rtnl_link *link = must_alloc(rtnl_link_alloc());
+	int err;
+
+	rtnl_link_set_name(link, end->name);
+	rtnl_link_set_mtu(link, mtu);
+	err = rtnl_link_change(end->netns->rtnl, link, link, 0);
+	rtnl_link_put(link);
+	return check(err, "set the MTU of", end->name, NULL);
+}
+
 /*
  * libnl's own tbf calls stop at 17 Gbit/s and name no link layer, which leaves the kernel to guess
  * between Ethernet and ATM from a rate table.

@@ -28,6 +28,7 @@ int link_add_veth(const struct link_end *one, const struct link_end *other, unsi
 /* As a port of @bridge, unless that is NULL. */
 int link_set_up(const struct link_end *end, const char *bridge);
 int link_set_down(const struct link_end *end);
+int link_set_mtu(const struct link_end *end, unsigned int mtu);
 
 /* Let frames leave @end no faster than they would on an Ethernet of that speed. */
 int link_shape(const struct link_end *end, const struct shaper *shaper);
