@@ -295,7 +295,8 @@ int bench_open(struct bench *bench, const struct invocation *call,
 	if (!err && !config->dry)
 		err = clock_open(&bench->rig, call);
 	if (!err)
-		err = routing_start(&bench->routing, call, &bench->rig, &bench->mesh, &bench->fitted);
+		err = routing_start(&bench->routing, call, &bench->rig, &bench->mesh,
+				    &bench->fitted);
 	if (err)
 		goto close;
 	err = learner_create(&bench->learner, &bench->rig, &bench->mesh, bench->traffic,

@@ -127,10 +127,11 @@ static char *describe_dead_paths(const struct workload *workload, const struct d
 		snprintf(others, sizeof(others), " (%zu of %zu paths are dead)", dead,
 			 raw->path_count);
 	remedy = routing_explain(&workload->bench->routing, first->tx_port, first->rx_port);
-	complaint = xasprintf("dead path: no frame of %g bytes from %s reached %s%s; %s",
-			      frame_size_mean(workload->size), ports[first->tx_port].info.name,
-			      ports[first->rx_port].info.name, others,
-			      remedy ?: "check the cabling and the device's VLANs, filters and MTU");
+	complaint =
+		xasprintf("dead path: no frame of %g bytes from %s reached %s%s; %s",
+			  frame_size_mean(workload->size), ports[first->tx_port].info.name,
+			  ports[first->rx_port].info.name, others,
+			  remedy ?: "check the cabling and the device's VLANs, filters and MTU");
 	free(remedy);
 	return complaint;
 }

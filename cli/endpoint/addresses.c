@@ -18,13 +18,12 @@ static int parse_ip(const struct option_spec *spec, const char *text, void *valu
 {
 	struct ip_address *address = value;
 	bool ipv6 = strchr(text, ':');
+	const struct ip_address unspecified = { .length = ipv6 ? 16 : 4 };
 
-	address->length = ipv6 ? 16 : 4;
-	if (inet_pton(ipv6 ? AF_INET6 : AF_INET, text, address->bytes) != 1)
+	if (!ip_parse(text, address))
 		return fail(EXIT_USAGE, "'%s' is not an address such as 198.18.1.1 or 2001:2::1",
 			    text);
-	if (address->bytes[0] >= (ipv6 ? 0xff : 224) ||
-	    ip_equal(address, &(struct ip_address){ .length = address->length }))
+	if (address->bytes[0] >= (ipv6 ? 0xff : 224) || ip_equal(address, &unspecified))
 		return fail(EXIT_USAGE, "no single host can have %s; give a unicast address", text);
 	return 0;
 }

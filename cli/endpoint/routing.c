@@ -231,7 +231,7 @@ static void list_translations(const struct routing *routing)
 		if (is_translated(routing, i))
 			result_add_departure(
 				routing->rig->result,
-				"%s is behind NAT, as %s; frames to it go to its own address, and so are no replies to be translated",
+				"%s is behind NAT, as %s; any frames to it go to its own address, not through the NAT's mappings",
 				name, ip_format(&routing->arrivals[i]).text);
 	}
 }

@@ -69,6 +69,8 @@ static const char *const *choose_locations(const struct otg_config *config)
 	char *names = NULL;
 
 	for (unsigned int i = 0; i < config->port_count; i++) {
+		if (!*config->locations[i])
+			return NULL;
 		if (!is_interface_name(config->locations[i])) {
 			note("the file's locations are not used: '%.60s' is no name of a local interface",
 			     config->locations[i]);

@@ -68,3 +68,11 @@ struct ip_text ip_format(const struct ip_address *address)
 		  sizeof(text.text));
 	return text;
 }
+
+bool ip_parse(const char *text, struct ip_address *address)
+{
+	bool ipv6 = strchr(text, ':');
+
+	*address = (struct ip_address){ .length = ipv6 ? 16 : 4 };
+	return inet_pton(ipv6 ? AF_INET6 : AF_INET, text, address->bytes) == 1;
+}

@@ -37,6 +37,8 @@ const uint8_t *hosts_next_hop(const struct hosts *hosts, bool ipv6, unsigned int
 bool host_on_link(const struct host *host, const struct ip_address *address);
 bool host_owns(const struct host *host, const struct ip_address *address);
 
+/* False unless @text is an address of either version. */
+bool ip_parse(const char *text, struct ip_address *address);
 bool ip_equal(const struct ip_address *a, const struct ip_address *b);
 struct ip_address ip_from_bytes(const uint8_t *bytes, unsigned int length);
 /* The last 32 bits, which are all of an IPv4 address. */

@@ -23,8 +23,8 @@ find_rate()
 		return
 	fi
 	search "${options[@]}" --duration 300ms --resolution 10% --loss 2%
-	assert_json stdout ".results[] | .throughput_fps <= 1.25 * $fps and
-		(.throughput_fps >= 0.6 * $fps or any(.trials[]; .stalls > 0))"
+	assert_json stdout ".results[] | .trials[0].rx_frames > 0 and (any(.trials[]; .stalls > 0) or
+		(.throughput_fps / $fps | . >= 0.6 and . <= 1.25))"
 }
 
 test_ipv4_router_that_forgets_its_neighbours()
