@@ -199,6 +199,7 @@ static int use_source(struct sending *sending)
 		.trial.verify = bench->traffic->verify,
 		.trial.clock_per_frame = sending->load.clock_per_frame,
 	};
+	struct dctest_schedule *schedules;
 	int err;
 
 	err = sending->source->plan(sending->source_state, bench, &sending->load, &plan);
@@ -209,7 +210,10 @@ static int use_source(struct sending *sending)
 			       ?: render_trial(&sending->render, &bench->rig, &plan.trial);
 
 	plan.learn &= !sending->options->no_check;
-	return send_plan(sending, &plan);
+	schedules = obey_throughout(&plan.trial, &bench->rig, sending->load.obey);
+	err = send_plan(sending, &plan);
+	free(schedules);
+	return err;
 }
 
 static int send_all(struct sending *sending)
@@ -245,8 +249,11 @@ static int plan_load(struct sending *sending, const struct invocation *call)
 		.poisson = options->poisson,
 		.clock_per_frame = options->clock_per_frame,
 		.keep_interrupted = true,
+		.obey = obey_options_of(call),
 	};
 
+	if (sending->load.obey.on && options->write)
+		return fail(EXIT_USAGE, "--write has no port to be paused; leave out --obey-pause");
 	if (options->flow_stats && bench->rig.port_count == 1)
 		return fail(EXIT_USAGE,
 			    "--flow-stats needs a port that receives; name two in --ports");
@@ -307,7 +314,8 @@ static int run_send(const struct invocation *call)
 
 	err = bench_open(&sending.bench, call, &config);
 	if (!err) {
-		err = plan_load(&sending, call) ?: send_all(&sending);
+		err = obey_check(call, &sending.bench.rig);
+		err = err ?: plan_load(&sending, call) ?: send_all(&sending);
 		bench_close(&sending.bench);
 	}
 	if (sending.source)
@@ -340,8 +348,8 @@ static const struct command send_command = {
 		"dctest send --ports eth1 --pcap frames.pcap --rate 1Gbps",
 		"dctest send --ports eth1 --count 1000"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group, &flow_list_group, &otg_group,
-				 &replay_group),
+	.options = OPTION_GROUPS(BENCH_GROUPS, &send_group, &obey_group, &flow_list_group,
+				 &otg_group, &replay_group),
 	.defaults = STRINGS("size=64", "direction=one", "flows=1"),
 	.layout = &layout,
 	.run = run_send,

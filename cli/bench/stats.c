@@ -166,6 +166,11 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 	stats->broadcasts += done->sent;
 	stats->intended_fps += intended;
 	stats->offered_fps += offered;
+	stats->obeys |= schedule->pause_speed_bps > 0;
+	if (done->paused_ns >= stats->paused_ns) {
+		stats->paused_ns = done->paused_ns;
+		stats->obeyed_frames = done->pause_frames;
+	}
 	if (done->stalled_ns > stats->stalled_ns) {
 		stats->stalls = done->stalls;
 		stats->stalled_ns = done->stalled_ns;
@@ -173,7 +178,8 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 
 	/* Poisson gaps miss their mean by chance, and only time given up counts against them. */
 	if (schedule->poisson)
-		stats->fell_short |= (double)done->stalled_ns > window_ns * SHORTFALL_MAX;
+		stats->fell_short |= (double)(done->stalled_ns + done->paused_ns) >
+				     window_ns * SHORTFALL_MAX;
 	else
 		stats->fell_short |= !(offered >= intended * (1 - SHORTFALL_MAX));
 }
@@ -261,7 +267,7 @@ static bool ran_flat_out(const struct stats *stats)
 
 static enum limited_by blame_shortfall(const struct stats *stats, const struct rig *rig)
 {
-	if (stats->pause_frames)
+	if (stats->paused_ns ? stats->paused_ns >= stats->stalled_ns : stats->pause_frames > 0)
 		return LIMITED_BY_PAUSE;
 	if (!stats->total.lost && shares_cpu(stats, rig) && ran_flat_out(stats))
 		return LIMITED_BY_SHARED_CPU;

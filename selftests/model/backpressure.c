@@ -30,7 +30,8 @@ static void send_xoff(struct timer *timer)
 	struct queue *source = container_of(timer, struct queue, xoff);
 
 	send_pause(source, XOFF_QUANTA);
-	timer_set(timer, timer->events->now_ps + pause_length_ps(source->port->in, XOFF_QUANTA) / 2);
+	timer_set(timer,
+		  timer->events->now_ps + pause_length_ps(source->port->in, XOFF_QUANTA) / 2);
 }
 
 static struct queue *source_of(const struct queue *queue, const struct frame *frame)
@@ -42,12 +43,13 @@ bool backpressure_admit(const struct queue *queue, const struct frame *frame)
 {
 	const struct dcb_config *config = &queue->port->sw->config->dcb;
 	struct queue *source = source_of(queue, frame);
+	uint64_t held_bytes = source->held_bytes + frame_size(frame);
 
-	if (source->held_bytes + frame_size(frame) > config->xoff_bytes + config->headroom_bytes)
-		return false;
-	source->held_bytes += frame_size(frame);
-	if (source->held_bytes >= config->xoff_bytes && source->xoff.at_ps == NEVER && !config->mute)
+	if (held_bytes >= config->xoff_bytes && source->xoff.at_ps == NEVER && !config->mute)
 		send_xoff(&source->xoff);
+	if (held_bytes > config->xoff_bytes + config->headroom_bytes)
+		return false;
+	source->held_bytes = held_bytes;
 	return true;
 }
 

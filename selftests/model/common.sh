@@ -44,3 +44,16 @@ doubts()
 {
 	assert_json stdout ".verdict == \"inconclusive\" and any(.checks[]; .reason | test(\"$1\"))"
 }
+
+# faults REGEX: a check has failed, and each that has is for a reason that matches.
+faults()
+{
+	assert_json stdout ".checks[] | select(.verdict == \"failed\") | .reason | test(\"$1\")"
+}
+
+# refused REGEX COMMAND OPTION...
+refused()
+{
+	model 2 '' "${@:2}"
+	assert_match "$(<stderr)" "$1"
+}

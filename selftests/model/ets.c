@@ -7,6 +7,8 @@
 
 /* A queue without a weight gets only what the others leave, near enough. */
 #define NO_WEIGHT 1e-6
+/* So that a capped queue does not lose the time that it waits for the wire. */
+#define CAP_CREDIT_PS (10000 * PSEC_PER_NSEC)
 
 static double weight_of(const struct dcb_config *config, unsigned int priority)
 {
@@ -24,7 +26,7 @@ static void charge(struct egress *egress, struct queue *queue)
 	egress->service = fmax(queue->service, egress->service);
 	queue->service = egress->service + cost;
 	if (sw->config->dcb.rigid)
-		server_take(&queue->cap, sw->events->now_ps,
+		server_take(&queue->cap, sw->events->now_ps - CAP_CREDIT_PS,
 			    (uint64_t)(100 * cost * (double)egress->wire.byte_length));
 }
 

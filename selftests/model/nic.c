@@ -13,7 +13,9 @@ _Static_assert(DP_COPY_SLACK <= POOL_STEP && DCT_LENGTH_MAX / POOL_STEP < POOL_C
 
 static uint32_t queue_room(const struct nic *nic)
 {
-	uint64_t size = nic->model->config->tx_queue;
+	const struct model_config *config = nic->model->config;
+	/* The wire cannot be paused, so a NIC that obeys gives it next to nothing in advance. */
+	uint64_t size = config->dcb.nic == NIC_OBEYS ? 2 : config->tx_queue;
 
 	return size - dp_min(size, nic->wire.line.fifo.frames);
 }
@@ -24,7 +26,12 @@ static void send_batch(struct nic *nic, struct dp_lane *lane)
 	uint64_t now_ns = model_now_ns(model);
 	uint32_t count = dp_lane_fill(lane, now_ns);
 
+	/* Committing nothing would make a paused lane due again. */
+	if (!count)
+		return;
 	count = dp_min(count, queue_room(nic));
+	if (now_ns < nic->paused_until_ns[lane->spec->priority])
+		count = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct dp_frame *next = &lane->pending[i].frame;
 		struct frame *frame = frame_get(&model->pool, next->size->length);
@@ -36,9 +43,10 @@ static void send_batch(struct nic *nic, struct dp_lane *lane)
 	dct_runtime_commit(&model->runtime, lane, count, now_ns, nic->cpu.free_ps / PSEC_PER_NSEC);
 }
 
+/* To a lane, a NIC that is paused looks like a full queue. */
 static uint64_t lane_due_ns(const struct nic *nic, const struct dp_lane *lane)
 {
-	return dp_max(lane->due_ns, nic->paused_until_ns[lane->spec->priority]);
+	return lane->due_ns ?: nic->paused_until_ns[lane->spec->priority];
 }
 
 static struct dp_lane *earliest_lane(const struct nic *nic)

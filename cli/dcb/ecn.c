@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How many frames a congested port marks (RFC 3168), and from which depth of its queue. */
+#include <math.h>
+
+#include "bench/obey.h"
+#include "dcb/class_bench.h"
+#include "util/error.h"
+
+#define ECN_CE 3
+
+struct ecn_options {
+	OPTION_LIST(double) loads_percent;
+};
+
+static const struct option_spec specs[] = {
+	{ .name = "load",
+	  .type = &option_percent,
+	  .flags = OPTION_COMMAS,
+	  OPTION_FIELD(struct ecn_options, loads_percent),
+	  .initial = "50%,90%,101%,110%,150%",
+	  .min = 1,
+	  .max = 100000,
+	  .help = "Of all senders together, in percent of the last port's speed" },
+	{}
+};
+
+static const struct option_group ecn_group = OPTION_GROUP("Marking", struct ecn_options, specs);
+
+/* Over all loads of one size. */
+struct marking {
+	struct class_bench *own;
+	unsigned int priority;
+	double idle_ns;	  /* the least delay of any frame, */
+	double marked_ns; /* and of a marked one; NaN with none */
+	double drain_fps; /* of the egress, once it has been seen full */
+	double error_ns;
+	bool overflowed;
+};
+
+static void watch_for_marks(struct class_bench *own)
+{
+	const struct dctest_stream *stream = &own->streams[0];
+	bool ipv6 = own->bench.traffic->stack.ipv6;
+
+	own->trial.mark_distance = stream->header_length - stream->network_offset - 1;
+	own->trial.mark_bits = ipv6 ? ECN_CE << 4 : ECN_CE;
+}
+
+/* Returns the frames that were marked. */
+static uint64_t take_marks(struct marking *marking, const struct stats *stats)
+{
+	uint64_t marked = 0;
+
+	for (size_t i = 0; i < stats->raw->group_count; i++) {
+		const struct dctest_bucket *marks = &stats->raw->groups[i].marked;
+
+		marked += marks->frames;
+		if (marks->frames)
+			marking->marked_ns = fmin(marking->marked_ns,
+						  (double)marks->latency_min_ns);
+	}
+	if (stats->total.counters.received)
+		marking->idle_ns = fmin(marking->idle_ns,
+					(double)stats->total.counters.latency_min_ns);
+	return marked;
+}
+
+static int try_load(struct marking *marking, double percent)
+{
+	struct class_bench *own = marking->own;
+	struct class_tally tally;
+	struct stats stats;
+	struct row *row;
+	uint64_t marked;
+	double output_fps;
+	int err;
+
+	class_trial_begin(own);
+	class_trial_add_fan_in(own, marking->priority,
+			       class_bench_egress_bps(own, 0) * percent / 100);
+	watch_for_marks(own);
+	own->trial.clock_per_frame = true;
+	err = class_trial_run(own, "marking", &stats);
+	if (err)
+		return err;
+
+	tally = class_trial_tally(own, &stats, marking->priority);
+	marked = take_marks(marking, &stats);
+	output_fps = class_trial_output_fps(own, &stats, marking->priority);
+	if (tally.delivery.lost || tally.held_back || stats.queue_grew)
+		marking->drain_fps = fmax(marking->drain_fps, output_fps);
+	marking->overflowed |= tally.delivery.lost || tally.held_back;
+	marking->error_ns = (double)stats.raw->clock_resolution_ns;
+
+	row = class_bench_add_row(own, marking->priority);
+	row_set_double(row, "load_percent", percent);
+	class_tally_report(row, &tally);
+	row_set_double(row, "forwarding_fps", output_fps);
+	row_set_u64(row, "marked_frames", marked);
+	row_set_double(row, "marked_percent",
+		       100 * (double)marked / (double)tally.delivery.counters.received);
+	stats_release(&stats);
+	return 0;
+}
+
+/* A frame waits for those before it to leave, so its delay tells how many they were. */
+static void conclude(const struct marking *marking)
+{
+	const struct class_bench *own = marking->own;
+	struct row *summary = result_summary(own->call->result);
+	double bytes_per_ns = marking->drain_fps * frame_size_mean(own->size) / NSEC_PER_SEC;
+	double wait_ns = marking->marked_ns - marking->idle_ns;
+
+	if (!(marking->drain_fps > 0) || (isnan(wait_ns) && !marking->overflowed)) {
+		class_bench_check(
+			own, VERDICT_INCONCLUSIVE, marking->priority, 0,
+			"was not proved to be congested enough; raise --load or --duration");
+		return;
+	}
+	if (isnan(wait_ns)) {
+		class_bench_check(own, VERDICT_FAILED, marking->priority, 0,
+				  "marks no frame, although its queue fills");
+		return;
+	}
+	row_set_double(summary, "marking_delay_ns", wait_ns);
+	row_set_double(summary, "marking_depth_bytes", round(wait_ns * bytes_per_ns));
+	row_set_double(summary, "depth_error_bytes",
+		       ceil(2 * frame_size_mean(own->size) + marking->error_ns * bytes_per_ns));
+	class_bench_check(own, VERDICT_PASSED, marking->priority, 0, "marks frames when congested");
+}
+
+static int measure(struct class_bench *own)
+{
+	const struct ecn_options *options = options_get(own->call->options, &ecn_group);
+	struct marking marking = {
+		.own = own,
+		.priority = __builtin_ctz(own->classes.tested),
+		.idle_ns = NAN,
+		.marked_ns = NAN,
+	};
+	int err = 0;
+
+	for (size_t i = 0; !err && i < options->loads_percent.count; i++)
+		err = try_load(&marking, options->loads_percent.items[i]);
+	if (!err)
+		conclude(&marking);
+	return err;
+}
+
+static int prepare(struct class_bench *own)
+{
+	const struct ecn_options *options = options_get(own->call->options, &ecn_group);
+	int err = class_bench_check_ports(own, false);
+
+	for (size_t i = 0; !err && i < options->loads_percent.count; i++) {
+		double most = 100 * class_bench_senders_bps(own, obey_options_of(own->call).on) /
+			      class_bench_egress_bps(own, 0);
+
+		if (options->loads_percent.items[i] > ceil(most))
+			return fail(
+				EXIT_USAGE,
+				"the senders can offer %.0f%% of the last port's speed, not %g%%; add a sender, lower --load, or give a shaped port's rate in --speed",
+				most, options->loads_percent.items[i]);
+	}
+	return err;
+}
+
+static int run(const struct invocation *call)
+{
+	static const struct class_test test = {
+		.fan_in = true,
+		.prepare = prepare,
+		.measure = measure,
+	};
+	const struct traffic_options *traffic = options_get(call->options, &traffic_group);
+	const struct stack_options *stack = &traffic->stack;
+	struct dcb_classes classes = {
+		.tested = BIT(stack->priority.value),
+		.by_dscp = stack->dscp.set || !stack->priority.set,
+	};
+
+	classes.dscp[stack->priority.value] = stack->dscp.value;
+	if (!stack->ecn || stack->ecn == ECN_CE)
+		return fail(EXIT_USAGE,
+			    "only ect0 and ect1 can be marked; give one of them as --ecn");
+	if (traffic->sizes.count > 1)
+		return fail(EXIT_USAGE, "ecn finds the depth for one frame size; give one --size");
+	if (options_given(call->options, "rate"))
+		return fail(EXIT_USAGE, "--load sets the rates of ecn; leave out --rate");
+	return class_bench_run(call, &classes, &test);
+}
+
+static const struct column columns[] = { COLUMN("load_percent", "Load", UNIT_PERCENT, COLUMN_SHOW),
+					 COLUMN_INCLUDE(class_columns),
+					 COLUMN_INCLUDE(class_tally_columns),
+					 COLUMN("forwarding_fps", "Forwarded", UNIT_FPS, 0),
+					 COLUMN("marked_frames", "Marked", UNIT_COUNT,
+						COLUMN_SHOW | COLUMN_GROWS_WITH_LOAD),
+					 COLUMN("marked_percent", "Share marked", UNIT_PERCENT,
+						COLUMN_SHOW | COLUMN_GROWS_WITH_LOAD),
+					 {} };
+
+static const struct column summary_columns[] = {
+	COLUMN("marking_depth_bytes", "Marking starts at a depth of", UNIT_BYTES,
+	       COLUMN_SHOW_IF_SET),
+	COLUMN("depth_error_bytes", "Give or take", UNIT_BYTES, COLUMN_SHOW_IF_SET),
+	COLUMN("marking_delay_ns", "That is a wait of", UNIT_NS, COLUMN_SHOW_IF_SET),
+	COLUMN_INCLUDE(bench_summary_columns),
+	{}
+};
+
+static const struct layout layout = { .rows = columns, .summary = summary_columns };
+
+static const struct command ecn_command = {
+	.name = "ecn",
+	.group = GROUP_DCB,
+	.summary = "Measure how many frames a congested port marks, and from which queue depth",
+	.description =
+		"All ports send ECN-capable frames to the last, at each --load. The depth is that of the shortest queue which a marked frame waited in. The senders do not slow down for marks.",
+	.examples = STRINGS("dctest ecn --ports eth1,eth2,eth3 --dscp 26",
+			    "dctest ecn --ports eth1,eth2,eth3 --priority 3 --load 99,100.1,120"),
+	.flags = COMMAND_USES_PORTS,
+	.options = OPTION_GROUPS(&ecn_group, &obey_group, BENCH_GROUPS),
+	.defaults = STRINGS("size=1024", "flows=1", "duration=1s", "ecn=ect0"),
+	.layout = &layout,
+	.run = run,
+};
+COMMAND_REGISTER(ecn_command);
