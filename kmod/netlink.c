@@ -200,6 +200,7 @@ static int counters_locate(struct counters_dump *dump, struct nlattr **attrs,
 	return 0;
 }
 
+/* Not the operation's start(), whose messages Linux 6.1 does not pass on. */
 static int counters_start(struct netlink_callback *cb)
 {
 	const unsigned long states = STATE(ARMED) | STATE(STARTED) | STATE(FINISHED);
@@ -251,8 +252,9 @@ static int counters_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	void *header;
 	int err;
 
-	if (dump->offset == dump->end)
-		return 0;
+	err = dump->session ? 0 : counters_start(cb);
+	if (err || dump->offset == dump->end)
+		return err;
 	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
 			     NLM_F_MULTI, DCTEST_CMD_COUNTERS_GET);
 	if (!header)
@@ -380,8 +382,7 @@ static const struct genl_ops operations[] = {
 	OPERATION(TRIAL_START, trial_start_policy, .doit = request_doit),
 	OPERATION(TRIAL_STOP, no_attributes, .doit = request_doit),
 	OPERATION(TRIAL_FINISH, no_attributes, .doit = request_doit),
-	OPERATION(COUNTERS_GET, counters_policy, .start = counters_start,
-		  .dumpit = counters_dumpit),
+	OPERATION(COUNTERS_GET, counters_policy, .dumpit = counters_dumpit),
 	OPERATION(LISTEN, listen_policy, .doit = request_doit),
 };
 
