@@ -45,6 +45,7 @@ static struct search_outcome outcome_of(const struct stats *stats)
 		.forwarded = stats->forwarding_fps / copies,
 		.settled = stats->settled_fps / copies,
 		.settled_error = stats->settled_error_fps / copies,
+		.stall_loss = stats->stall_fps,
 		.queue_grew = stats->queue_grew,
 		.fell_short = stats->fell_short,
 		.stalled = stats->stalls && stats->limited_by != LIMITED_BY_PAUSE,

@@ -353,6 +353,9 @@ static void conclude(const struct goal *goal, struct search_answer *answer)
 
 		answer->value = fmin(outcome->offered,
 				     outcome->forwarded / (1 - goal->loss_ratio) ?: INFINITY);
+		/* Before and after a short stall the device took the whole load. */
+		if (!outcome->fell_short)
+			answer->value += outcome->stall_loss;
 	}
 
 	if (passed && passed->outcome.fell_short)

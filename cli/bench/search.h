@@ -18,6 +18,7 @@ struct search_outcome {
 	/* For a load that is a rate; otherwise 0. */
 	double forwarded;     /* over the whole trial, without what a buffer gave back afterwards */
 	double settled;	      /* in its second half */
+	double stall_loss;    /* what one stall took from offered and forwarded */
 	double settled_error; /* from counting whole frames */
 
 	bool queue_grew; /* to the trial's end */

@@ -166,6 +166,9 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 	stats->broadcasts += done->sent;
 	stats->intended_fps += intended;
 	stats->offered_fps += offered;
+	if (done->stalls && !isnan(intended))
+		stats->stall_fps +=
+			intended * (double)at_most(done->stalled_ns, done->longest_gap_ns) / window_ns;
 	stats->obeys |= schedule->pause_speed_bps > 0;
 	if (done->paused_ns >= stats->paused_ns) {
 		stats->paused_ns = done->paused_ns;
@@ -336,12 +339,25 @@ void stats_release(struct stats *stats)
 	free(stats->paths);
 }
 
+static double loss_ratio(const struct delivery *delivery)
+{
+	uint64_t spoilt = delivery->lost + delivery->counters.corrupted;
+
+	return delivery->tx_frames ? (double)spoilt / (double)delivery->tx_frames : 0;
+}
+
 double stats_loss_ratio(const struct stats *stats)
 {
-	const struct delivery *total = &stats->total;
-	uint64_t spoilt = total->lost + total->counters.corrupted;
+	return loss_ratio(&stats->total);
+}
 
-	return total->tx_frames ? (double)spoilt / (double)total->tx_frames : 0;
+double stats_worst_loss_ratio(const struct stats *stats)
+{
+	double worst = 0;
+
+	for (size_t i = 0; i < stats->raw->path_count; i++)
+		worst = fmax(worst, loss_ratio(&stats->paths[i]));
+	return worst;
 }
 
 enum limited_by stats_shortfall(const struct stats *stats)

@@ -52,6 +52,7 @@ struct stats {
 	double duration_ns;
 	double intended_fps; /* NaN for "as fast as possible" */
 	double offered_fps;
+	double stall_fps; /* what each sender's longest stall took from it */
 	double forwarding_fps;
 	double settled_fps; /* arrivals in the second half, stalls left out */
 	double settled_error_fps;
@@ -101,6 +102,10 @@ extern const struct column trial_columns[];
 
 /* Fills in all of trial_columns but the frame size. */
 void stats_report(struct row *row, const struct rig *rig, const struct stats *stats);
+
+/* Of some paths of @stats. It leaves "tx_frames", "tester_dropped" and "flows" to the caller. */
+extern const struct column delivery_columns[];
+void delivery_report(struct row *row, const struct stats *stats, const struct delivery *delivery);
 
 /* NULL for LIMITED_BY_NOTHING. */
 const char *limited_by_name(enum limited_by limit);

@@ -72,6 +72,15 @@ test_stall_in_any_trial()
 	done
 }
 
+# Too short to make a trial fall short, and so to have it repeated.
+test_a_short_stall_in_every_trial()
+{
+	use_speed "$1"
+	bench 0 "stall=300us stall-at=20ms" throughput --duration 40ms --size 1518
+	rows 'any(.trials[]; .accepted and .stalls == 1)'
+	rows '(.throughput_percent | near(99.98; 0.01)) and .limited_by == "line"'
+}
+
 test_broadcasts_replace_test_frames()
 {
 	use_speed "$1"
