@@ -13,41 +13,43 @@
 
 #define BYTES_MAX ((size_t)RECORDING_MIB_MAX << 20)
 
-static int check_frame(const struct recording *recording, const struct pcap_pkthdr *header,
-		       unsigned int fcs)
+struct loader {
+	struct recording *recording;
+	size_t capacity;
+};
+
+static int check_frame(const struct recording *recording, const struct scanned_frame *frame)
 {
 	const char *path = recording->path;
-	size_t number = recording->count + 1;
 
-	if (header->caplen < header->len)
+	if (frame->length < frame->full_length)
 		return fail(
 			EXIT_USAGE,
-			"%s: frame %zu is truncated to %u of its %u bytes; capture again with no snapshot length",
-			path, number, header->caplen, header->len);
-	if (header->caplen < ETH_HLEN + fcs)
+			"%s: frame %zu is truncated to %zu of its %zu bytes; capture again with no snapshot length",
+			path, frame->number, frame->length, frame->full_length);
+	if (frame->length < ETH_HLEN)
 		return fail(EXIT_USAGE,
-			    "%s: frame %zu has %u bytes, less than an Ethernet header; remove it",
-			    path, number, header->caplen);
-	if (header->caplen - fcs > DCTEST_SIZE_MAX - DCTEST_FCS_SIZE)
+			    "%s: frame %zu has %zu bytes, less than an Ethernet header; remove it",
+			    path, frame->number, frame->length);
+	if (frame->length > DCTEST_SIZE_MAX - DCTEST_FCS_SIZE)
 		return fail(
 			EXIT_USAGE,
-			"%s: frame %zu has %u bytes, more than any MTU; capture again with GRO and TSO off",
-			path, number, header->caplen);
-	if (recording->count == DCTEST_STREAMS_MAX ||
-	    recording->length + header->caplen > BYTES_MAX)
+			"%s: frame %zu has %zu bytes, more than any MTU; capture again with GRO and TSO off",
+			path, frame->number, frame->length);
+	if (recording->count == DCTEST_STREAMS_MAX || recording->length + frame->length > BYTES_MAX)
 		return fail(EXIT_USAGE,
 			    "%s has more than %u frames or %d MiB; split it with editcap", path,
 			    DCTEST_STREAMS_MAX, RECORDING_MIB_MAX);
 	return 0;
 }
 
-static void add_frame(struct recording *recording, const struct pcap_pkthdr *header,
-		      const uint8_t *data, unsigned int length)
+static void add_frame(struct recording *recording, const struct scanned_frame *scanned)
 {
 	struct recorded_frame *frame = &recording->frames[recording->count];
+	size_t length = scanned->length;
 
 	*frame = (struct recorded_frame){
-		.time_ns = header->ts.tv_sec * NSEC_PER_SEC + header->ts.tv_usec,
+		.time_ns = scanned->time_ns,
 		.offset = recording->length,
 		.length = length,
 		.size = (length < ETH_ZLEN ? ETH_ZLEN : length) + DCTEST_FCS_SIZE,
@@ -56,49 +58,65 @@ static void add_frame(struct recording *recording, const struct pcap_pkthdr *hea
 		frame->time_ns = frame[-1].time_ns;
 		recording->backwards++;
 	}
-	memcpy(recording->bytes + recording->length, data, length);
+	memcpy(recording->bytes + recording->length, scanned->data, length);
 	recording->length += length;
 }
 
-static int read_frames(struct recording *recording, pcap_t *pcap)
+static int load_frame(void *context, const struct scanned_frame *frame)
+{
+	struct loader *loader = context;
+	struct recording *recording = loader->recording;
+	int err = check_frame(recording, frame);
+
+	if (err)
+		return err;
+	if (recording->length + frame->length > loader->capacity) {
+		loader->capacity = 2 * (recording->length + frame->length);
+		recording->bytes = xreallocarray(recording->bytes, loader->capacity, 1);
+	}
+	add_frame(recording, frame);
+	return 0;
+}
+
+static int scan_frames(const char *path, pcap_t *pcap,
+		       int (*take)(void *context, const struct scanned_frame *frame), void *context)
 {
 	unsigned int link = pcap_datalink_ext(pcap);
 	unsigned int fcs = LT_FCS_LENGTH_PRESENT(link) ? 2 * LT_FCS_LENGTH(link) : 0;
+	struct scanned_frame frame = {};
 	struct pcap_pkthdr *header;
-	size_t capacity = 0;
-	const uint8_t *data;
 	int ret;
 
-	/* Only the pages that are filled cost memory. */
-	recording->frames = xcalloc(DCTEST_STREAMS_MAX, sizeof(*recording->frames));
-	while ((ret = pcap_next_ex(pcap, &header, &data)) == 1) {
-		int err = interrupted() ? -EINTR : check_frame(recording, header, fcs);
+	while ((ret = pcap_next_ex(pcap, &header, &frame.data)) == 1) {
+		size_t whole = header->len > header->caplen ? header->len : header->caplen;
+		int err;
 
+		frame.number++;
+		frame.time_ns = header->ts.tv_sec * NSEC_PER_SEC + header->ts.tv_usec;
+		frame.full_length = whole > fcs ? whole - fcs : 0;
+		frame.length = header->caplen < frame.full_length ? header->caplen
+								  : frame.full_length;
+		err = interrupted() ? -EINTR : take(context, &frame);
 		if (err)
 			return err;
-		if (recording->length + header->caplen > capacity) {
-			capacity = 2 * (recording->length + header->caplen);
-			recording->bytes = xreallocarray(recording->bytes, capacity, 1);
-		}
-		add_frame(recording, header, data, header->caplen - fcs);
 	}
 
 	if (ret != PCAP_ERROR_BREAK)
 		return fail(EXIT_USAGE, "%s: frame %zu: %s; editcap copies the frames before it",
-			    recording->path, recording->count + 1, pcap_geterr(pcap));
-	if (!recording->count)
-		return fail(EXIT_USAGE, "%s holds no frames; choose another file", recording->path);
+			    path, frame.number + 1, pcap_geterr(pcap));
+	if (!frame.number)
+		return fail(EXIT_USAGE, "%s holds no frames; choose another file", path);
 	return 0;
 }
 
-int recording_load(struct recording *recording, const char *path)
+int recording_scan(const char *path, int (*take)(void *context, const struct scanned_frame *frame),
+		   void *context)
 {
 	char error[PCAP_ERRBUF_SIZE];
 	FILE *file = fopen(path, "re");
 	pcap_t *pcap;
 	int err;
 
-	*recording = (struct recording){ .path = path };
 	if (!file)
 		return fail(EXIT_USAGE, "cannot read '%s': %s", path, strerror(errno));
 	pcap = pcap_fopen_offline_with_tstamp_precision(file, PCAP_TSTAMP_PRECISION_NANO, error);
@@ -109,12 +127,25 @@ int recording_load(struct recording *recording, const char *path)
 	}
 
 	if (pcap_datalink(pcap) == DLT_EN10MB)
-		err = read_frames(recording, pcap);
+		err = scan_frames(path, pcap, take, context);
 	else
 		err = fail(EXIT_USAGE,
 			   "%s has the link type '%s'; capture on a single Ethernet interface",
 			   path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(pcap)));
 	pcap_close(pcap);
+	return err;
+}
+
+int recording_load(struct recording *recording, const char *path)
+{
+	int err;
+
+	/* Only the pages that are filled cost memory. */
+	*recording = (struct recording){
+		.path = path,
+		.frames = xcalloc(DCTEST_STREAMS_MAX, sizeof(*recording->frames)),
+	};
+	err = recording_scan(path, load_frame, &(struct loader){ .recording = recording });
 	if (err)
 		recording_release(recording);
 	return err;

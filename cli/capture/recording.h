@@ -28,4 +28,16 @@ struct recording {
 int recording_load(struct recording *recording, const char *path);
 void recording_release(struct recording *recording);
 
+struct scanned_frame {
+	size_t number;	  /* from 1 */
+	uint64_t time_ns; /* as the file has it */
+	const uint8_t *data;
+	size_t length;	    /* of that, without the FCS */
+	size_t full_length; /* more, if the capture cut the frame short */
+};
+
+/* For decoding: hands over each frame of a file of any size, until @take fails. */
+int recording_scan(const char *path, int (*take)(void *context, const struct scanned_frame *frame),
+		   void *context);
+
 #endif
