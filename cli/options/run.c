@@ -32,7 +32,8 @@ static int check_ports(const struct invocation *call)
 {
 	const struct port_options *ports = options_get(call->options, &port_group);
 
-	if (!ports)
+	/* A capture takes the place of ports. */
+	if (!ports || options_given(call->options, "read"))
 		return 0;
 	if (!ports->ports.count && call->command->flags & COMMAND_NEEDS_PORTS)
 		return fail(EXIT_USAGE, "'%s' needs ports; name them with --ports",

@@ -3,6 +3,7 @@
 #ifndef REPORT_COLUMN_H
 #define REPORT_COLUMN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "util/macros.h"
@@ -68,6 +69,8 @@ struct layout {
 	 * flag. SHOW_IF_SET and SHOW_IF_NONZERO still hide a listed column that has nothing to say.
 	 */
 	const char *const *table;
+	/* For few rows with many keys: the table has a line for each key. */
+	bool sideways;
 
 	/* A suite has no rows of its own but lists its tests' layouts, ending with NULL. */
 	const struct layout *const *sections;

@@ -11,6 +11,7 @@
 #include "util/text.h"
 
 #define MAX_NAMED_PORTS 8
+#define SIDEWAYS_ROWS	2
 #define SHOW_FLAGS	(COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO)
 
 /* Neighbouring rows of one layout, which make one table. */
@@ -103,6 +104,41 @@ static bool aligns_left(const struct column *column)
 	       column->flags & COLUMN_LIST;
 }
 
+static void fill_upright(struct libscols_table *table, const struct block *block,
+			 const struct column_list *shown)
+{
+	for (size_t i = 0; i < shown->count; i++)
+		must_alloc(
+			scols_table_new_column(table, shown->items[i]->heading, 0,
+					       aligns_left(shown->items[i]) ? 0 : SCOLS_FL_RIGHT));
+
+	for (size_t index = block->first; index < block->end; index++) {
+		struct libscols_line *line = must_alloc(scols_table_new_line(table, NULL));
+		const struct row *row = result_row(block->result, index);
+
+		for (size_t i = 0; i < shown->count; i++)
+			scols_line_refer_data(line, i, cell_text(row, shown->items[i]));
+	}
+}
+
+static void fill_sideways(struct libscols_table *table, const struct block *block,
+			  const struct column_list *shown)
+{
+	scols_table_enable_noheadings(table, true);
+	for (size_t index = block->first; index <= block->end; index++)
+		must_alloc(scols_table_new_column(table, "", 0, 0));
+
+	for (size_t i = 0; i < shown->count; i++) {
+		struct libscols_line *line = must_alloc(scols_table_new_line(table, NULL));
+		const struct column *column = shown->items[i];
+
+		scols_line_set_data(line, 0, column->heading);
+		for (size_t index = block->first; index < block->end; index++)
+			scols_line_refer_data(line, 1 + index - block->first,
+					      cell_text(result_row(block->result, index), column));
+	}
+}
+
 static void print_block(const struct block *block, FILE *stream)
 {
 	struct libscols_table *table = must_alloc(scols_new_table());
@@ -115,18 +151,7 @@ static void print_block(const struct block *block, FILE *stream)
 	scols_table_enable_noencoding(table, true);
 
 	choose_columns(block, &shown);
-	for (size_t i = 0; i < shown.count; i++)
-		must_alloc(
-			scols_table_new_column(table, shown.items[i]->heading, 0,
-					       aligns_left(shown.items[i]) ? 0 : SCOLS_FL_RIGHT));
-
-	for (size_t index = block->first; index < block->end; index++) {
-		struct libscols_line *line = must_alloc(scols_table_new_line(table, NULL));
-		const struct row *row = result_row(block->result, index);
-
-		for (size_t i = 0; i < shown.count; i++)
-			scols_line_refer_data(line, i, cell_text(row, shown.items[i]));
-	}
+	(block->layout->sideways ? fill_sideways : fill_upright)(table, block, &shown);
 	scols_print_table(table);
 	scols_unref_table(table);
 	free(shown.items);
@@ -141,6 +166,8 @@ static void print_rows(const struct result *result, FILE *stream)
 		block.layout = result_row(result, block.first)->layout;
 		while (block.end < count && result_row(result, block.end)->layout == block.layout)
 			block.end++;
+		if (block.layout->sideways && block.end > block.first + SIDEWAYS_ROWS)
+			block.end = block.first + SIDEWAYS_ROWS;
 		fputc('\n', stream);
 		if (block.layout != result->layout)
 			print_line(stream, "%s:", block.layout->test);
