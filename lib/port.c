@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Opening ports, and choosing an engine for each. */
+#include <endian.h>
 #include <datapath/base.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "engines/engine.h"
 
@@ -159,11 +161,39 @@ const struct dctest_port_info *dctest_port_info(const struct dctest *tester, uns
 	return port < tester->port_count ? &tester->ports[port]->info : NULL;
 }
 
-int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length)
+static int check_frame(struct dctest *tester, unsigned int port, size_t length)
 {
 	if (port >= tester->port_count || tester->ports[port]->role == DCTEST_PORT_LISTEN)
 		return dct_fail(tester, -EINVAL, "port %u is not open for sending", port);
 	if (length < DP_ETHERNET_SIZE || length > DCT_LENGTH_MAX)
 		return dct_fail(tester, -EINVAL, "a frame cannot be %zu bytes long", length);
-	return tester->host->send(tester->ports[port], frame, length);
+	return 0;
+}
+
+int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length)
+{
+	return check_frame(tester, port, length)
+		       ?: tester->host->send(tester->ports[port], frame, length);
+}
+
+int dctest_port_send_damaged(struct dctest *tester, unsigned int port, const void *frame,
+			     size_t length)
+{
+	uint8_t bytes[DCT_LENGTH_MAX + DCTEST_FCS_SIZE];
+	int err = check_frame(tester, port, length);
+	uint32_t wrong_fcs;
+
+	if (err)
+		return err;
+	wrong_fcs = htole32(~crc32(0, frame, length));
+	memcpy(bytes, frame, length);
+	memcpy(bytes + length, &wrong_fcs, sizeof(wrong_fcs));
+	err = -EOPNOTSUPP;
+	if (tester->host->send_with_fcs)
+		err = tester->host->send_with_fcs(tester->ports[port], bytes,
+						  length + sizeof(wrong_fcs));
+	if (err == -EOPNOTSUPP)
+		return dct_fail(tester, err, "the driver of %s cannot send a wrong FCS",
+				tester->ports[port]->info.name);
+	return err;
 }

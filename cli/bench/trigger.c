@@ -11,6 +11,11 @@
 #include "util/error.h"
 #include "util/progress.h"
 
+static const char *option_of(const struct trigger *trigger)
+{
+	return trigger->option ?: "trigger";
+}
+
 int trigger_start(struct trigger *trigger, const char *command)
 {
 	char *const argv[] = { "sh", "-c", (char *)command, NULL };
@@ -38,7 +43,7 @@ int trigger_start(struct trigger *trigger, const char *command)
 	if (!err)
 		return 0;
 	trigger->pid = 0;
-	return fail(EXIT_UNMEASURED, "cannot run --trigger: %s", strerror(err));
+	return fail(EXIT_UNMEASURED, "cannot run --%s: %s", option_of(trigger), strerror(err));
 }
 
 int trigger_poll(struct trigger *trigger)
@@ -51,15 +56,16 @@ int trigger_poll(struct trigger *trigger)
 		return 0;
 	trigger->pid = 0;
 	if (ended < 0)
-		return fail(EXIT_UNMEASURED, "cannot wait for --trigger: %s", strerror(errno));
+		return fail(EXIT_UNMEASURED, "cannot wait for --%s: %s", option_of(trigger),
+			    strerror(errno));
 	if (WIFSIGNALED(status))
-		return fail(EXIT_UNMEASURED, "the --trigger command was killed: %s",
+		return fail(EXIT_UNMEASURED, "the --%s command was killed: %s", option_of(trigger),
 			    strsignal(WTERMSIG(status)));
 	if (WEXITSTATUS(status))
 		return fail(
 			EXIT_UNMEASURED,
-			"the --trigger command failed with status %d; if that is usual, end it with '|| true'",
-			WEXITSTATUS(status));
+			"the --%s command failed with status %d; if that is usual, end it with '|| true'",
+			option_of(trigger), WEXITSTATUS(status));
 	return 0;
 }
 

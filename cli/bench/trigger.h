@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The user's command that resets a device. It runs beside the traffic. */
+/* The user's command that resets a device or empties its table. It runs beside the traffic. */
 #ifndef BENCH_TRIGGER_H
 #define BENCH_TRIGGER_H
 
@@ -7,7 +7,8 @@
 
 /* Starts as zeros. */
 struct trigger {
-	pid_t pid; /* 0 unless it runs */
+	const char *option; /* that gave the command, if not "trigger" */
+	pid_t pid;	    /* 0 unless it runs */
 };
 
 /* Through the shell. Its output goes to standard error, away from the result. */

@@ -96,6 +96,10 @@ int dctest_port_set_stamps(struct dctest *tester, unsigned int port, bool on);
 /* Sends one frame, given without its FCS, at once and outside any trial's counters. */
 int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length);
 
+/* The same with a wrong FCS. Fails with -EOPNOTSUPP unless the driver lets one be chosen. */
+int dctest_port_send_damaged(struct dctest *tester, unsigned int port, const void *frame,
+			     size_t length);
+
 /* A frame that is not part of the running trial, with its VLAN tag in place and no FCS. */
 struct dctest_frame {
 	unsigned int port;

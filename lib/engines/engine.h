@@ -33,6 +33,8 @@ struct host_ops {
 	int (*check)(struct port *port);
 	int (*link_counters)(struct port *port, struct dctest_link_counters *counters);
 	int (*send)(struct port *port, const void *frame, size_t length);
+	/* Optional: the frame's last four bytes are sent as its FCS. */
+	int (*send_with_fcs)(struct port *port, const void *frame, size_t length);
 
 	/* Optional, for hardware timestamps. The first returns an enum dctest_stamps. */
 	int (*set_stamps)(struct port *port, bool on);
@@ -52,7 +54,7 @@ struct engine {
 struct engine_ops {
 	const char *name;
 	const struct host_ops *host;
-	bool stamps;	 /* it keeps the log of hardware timestamps; one engine at most */
+	bool stamps; /* it keeps the log of hardware timestamps; one engine at most */
 
 	/* Cheap, and fails if this user cannot use the engine here. The caller fills in the rest. */
 	int (*create)(struct dctest *tester, struct engine **engine);

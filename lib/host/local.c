@@ -375,6 +375,17 @@ static int local_send(struct port *port, const void *frame, size_t length)
 	return 0;
 }
 
+static int local_send_with_fcs(struct port *port, const void *frame, size_t length)
+{
+	int fd = dct_port_netns(port)->packet_fd, err;
+
+	if (setsockopt(fd, SOL_SOCKET, SO_NOFCS, &(int){ 1 }, sizeof(int)))
+		return -EOPNOTSUPP;
+	err = local_send(port, frame, length);
+	setsockopt(fd, SOL_SOCKET, SO_NOFCS, &(int){ 0 }, sizeof(int));
+	return err == -EPROTONOSUPPORT ? -EOPNOTSUPP : err;
+}
+
 static int local_set_stamps(struct port *port, bool on)
 {
 	struct local_port *local = port->host_data;
@@ -411,6 +422,7 @@ const struct host_ops dct_local_host = {
 	.check = local_check,
 	.link_counters = local_link_counters,
 	.send = local_send,
+	.send_with_fcs = local_send_with_fcs,
 	.set_stamps = local_set_stamps,
 	.read_clock = local_read_clock,
 };

@@ -28,6 +28,8 @@ static const struct option_spec specs[] = {
 	TIME("latency", latency_ns, .initial = "500ns"),
 	SETTING("switching", option_choice, switching,
 		.choices = STRINGS("store-and-forward", "cut-through")),
+	SETTING("queues", option_choice, queues, .choices = STRINGS("output", "input")),
+	SETTING("forward-errors", option_flag, forwards_errors),
 	SETTING("limit", option_u64, limit_fps, .min = 1),
 	SETTING("skew", option_uint, skew_ppm, .max = 100000),
 
@@ -81,6 +83,8 @@ static const struct option_spec specs[] = {
 	SETTING("outage-file", option_string, outage_file),
 	TIME("recovery", recovery_ns),
 
+	SETTING("nic-fcs", option_flag, nic_sets_fcs),
+	SETTING("nic-pads", option_flag, nic_pads, .initial = "true"),
 	SETTING("tx-queue", option_uint, tx_queue, .initial = "512", .min = 1),
 	SETTING("tester-limit", option_u64, tester_fps, .min = 1),
 	TIME("stall", stall_ns),

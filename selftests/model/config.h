@@ -26,7 +26,10 @@ static inline bool priority_listed(const struct priority_list *list, unsigned in
 }
 
 struct dcb_config {
-	enum { TRUST_PRIORITY, TRUST_DSCP } trust;
+	enum {
+		TRUST_PRIORITY,
+		TRUST_DSCP
+	} trust;
 	struct priority_list pfc;
 	bool link_pause;
 	uint64_t response_ns;
@@ -35,18 +38,30 @@ struct dcb_config {
 	uint64_t headroom_bytes;
 	uint64_t detection_ns;
 	uint64_t restoration_ns;
-	enum { WATCHDOG_DROP, WATCHDOG_FORWARD } watchdog_action;
+	enum {
+		WATCHDOG_DROP,
+		WATCHDOG_FORWARD
+	} watchdog_action;
 	OPTION_LIST(unsigned int) weights;
 	struct priority_list strict;
 	uint64_t ecn_min_bytes;
 	uint64_t ecn_max_bytes;
-	enum { NIC_PASSES, NIC_OBEYS, NIC_DISCARDS } nic;
+	enum {
+		NIC_PASSES,
+		NIC_OBEYS,
+		NIC_DISCARDS
+	} nic;
 
 	struct priority_list ignored;
 	bool pauses_all;
 	uint64_t late_ns;
 	bool mute;
 	bool rigid;
+};
+
+enum queues {
+	QUEUES_AT_OUTPUTS,
+	QUEUES_AT_INPUTS,
 };
 
 struct model_config {
@@ -57,6 +72,8 @@ struct model_config {
 	uint64_t buffer_frames;
 	uint64_t latency_ns;
 	enum switching switching;
+	enum queues queues;
+	bool forwards_errors;
 	uint64_t limit_fps;
 	unsigned int skew_ppm;
 	struct dcb_config dcb;
@@ -79,6 +96,8 @@ struct model_config {
 	const char *outage_file;
 	uint64_t recovery_ns;
 
+	bool nic_sets_fcs;
+	bool nic_pads;
 	unsigned int tx_queue;
 	uint64_t tester_fps;
 	uint64_t stall_ns;

@@ -41,7 +41,7 @@ static void look_up(void *context, struct frame *frame)
 		table_learn(&sw->table, source, frame->ingress, sw->events->now_ps);
 	port = table_find(&sw->table, destination, sw->events->now_ps);
 	if (port >= 0 && port != frame->ingress) {
-		egress_enqueue(&sw->ports[port], frame);
+		crossbar_enqueue(&sw->ports[port], frame);
 		return;
 	}
 	if (port < 0 && !snooping_forward(sw, frame) && may_flood(sw->config, destination))

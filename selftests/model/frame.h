@@ -19,7 +19,9 @@ struct frame {
 	struct frame *next;
 	uint64_t due_ps; /* at the end of the delay line that it is in */
 	uint32_t length; /* without the FCS */
-	uint32_t ingress;
+	uint16_t ingress;
+	uint8_t egress; /* while it waits at its input */
+	bool bad_fcs;
 	uint8_t bytes[]; /* and POOL_STEP more that may be scribbled on */
 };
 
@@ -43,6 +45,7 @@ static inline struct frame *frame_get(struct pool *pool, uint32_t length)
 	frame = pool->unused[class];
 	pool->unused[class] = frame->next;
 	frame->length = length;
+	frame->bad_fcs = false;
 	return frame;
 }
 
@@ -57,6 +60,11 @@ struct frame *frame_copy(struct pool *pool, const struct frame *frame);
 static inline uint32_t frame_size(const struct frame *frame)
 {
 	return frame->length + FRAME_FCS;
+}
+
+static inline bool frame_is_errored(const struct frame *frame)
+{
+	return frame->bad_fcs || frame->length < FRAME_LENGTH_MIN;
 }
 
 struct fifo {

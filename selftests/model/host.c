@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <zlib.h>
 
 #include "model/model.h"
 #include "util/alloc.h"
 #include "util/interrupt.h"
 
+#define CRC_OF_A_GOOD_FRAME    0x2144df1c /* over its FCS too */
 #define NIC_MTU		       16366
 #define EVENTS_BETWEEN_SIGNALS 1000000
 
@@ -147,7 +149,16 @@ static int host_link_counters(struct port *port, struct dctest_link_counters *co
 
 static int host_send(struct port *port, const void *frame, size_t length)
 {
-	nic_send_control(port->host_data, frame, length);
+	nic_send_control(port->host_data, frame, length, false);
+	return 0;
+}
+
+static int host_send_with_fcs(struct port *port, const void *frame, size_t length)
+{
+	if (!config_get()->nic_sets_fcs)
+		return -EOPNOTSUPP;
+	nic_send_control(port->host_data, frame, length - FRAME_FCS,
+			 crc32(0, frame, length) != CRC_OF_A_GOOD_FRAME);
 	return 0;
 }
 
@@ -166,4 +177,5 @@ const struct host_ops model_host = {
 	.check = host_check,
 	.link_counters = host_link_counters,
 	.send = host_send,
+	.send_with_fcs = host_send_with_fcs,
 };

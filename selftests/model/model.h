@@ -54,6 +54,6 @@ void nic_open(struct model *model, unsigned int number, struct port *port);
 /* Takes its lanes of the runtime, which has been started. */
 void nic_start(struct nic *nic);
 void nic_stop(struct nic *nic);
-void nic_send_control(struct nic *nic, const void *bytes, size_t length);
+void nic_send_control(struct nic *nic, const void *bytes, size_t length, bool bad_fcs);
 
 #endif

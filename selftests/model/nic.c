@@ -37,6 +37,10 @@ static void send_batch(struct nic *nic, struct dp_lane *lane)
 		struct frame *frame = frame_get(&model->pool, next->size->length);
 
 		dp_frame_write(lane->program, next, frame->bytes, now_ns);
+		if (frame->length < FRAME_LENGTH_MIN && model->config->nic_pads) {
+			memset(frame->bytes + frame->length, 0, FRAME_LENGTH_MIN - frame->length);
+			frame->length = FRAME_LENGTH_MIN;
+		}
 		wire_send(&nic->wire, frame);
 	}
 	server_take(&nic->cpu, model->events.now_ps, count * model->cpu_frame_length);
@@ -113,12 +117,13 @@ void nic_stop(struct nic *nic)
 		model->events.attention = true;
 }
 
-void nic_send_control(struct nic *nic, const void *bytes, size_t length)
+void nic_send_control(struct nic *nic, const void *bytes, size_t length, bool bad_fcs)
 {
 	struct frame *frame = frame_get(&nic->model->pool, dp_max(length, FRAME_LENGTH_MIN));
 
 	memset(frame->bytes, 0, FRAME_LENGTH_MIN);
 	memcpy(frame->bytes, bytes, length);
+	frame->bad_fcs = bad_fcs;
 	wire_send(&nic->wire, frame);
 }
 
@@ -177,7 +182,8 @@ static void receive(void *context, struct frame *frame)
 	struct nic *nic = context;
 	struct model *model = nic->model;
 
-	if (consume_pause(nic, frame) || !wanted_by_handler(nic, frame)) {
+	nic->counters.fcs_errors += frame->bad_fcs;
+	if (frame->bad_fcs || consume_pause(nic, frame) || !wanted_by_handler(nic, frame)) {
 		frame_put(&model->pool, frame);
 		return;
 	}

@@ -44,7 +44,8 @@ static void ingress(void *context, struct frame *frame)
 	frame->ingress = port->number;
 	if (pause_receive(port, frame))
 		return;
-	if (too_long(frame, port->sw->config->mtu))
+	if (too_long(frame, port->sw->config->mtu) ||
+	    (frame_is_errored(frame) && !port->sw->config->forwards_errors))
 		frame_put(port->sw->pool, frame);
 	else
 		faults_ingress(port->sw, frame);
@@ -64,6 +65,7 @@ void switch_plug(struct model_switch *sw, unsigned int number, struct wire *in,
 	delay_line_init(&port->egress.wire.line, sw->events, receive, context);
 	port->egress.wire.byte_length = server_length(bytes_per_second, sw->config->skew_ppm);
 	egress_init(port);
+	crossbar_init(port);
 }
 
 static bool has_room(const struct model_config *config, const struct fifo *queue,

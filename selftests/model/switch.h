@@ -24,8 +24,14 @@ struct egress {
 	double service;		  /* of the queue that sent last, before it did */
 };
 
+struct crossbar {
+	struct fifo queue;  /* of what came in by this port */
+	struct timer timer; /* takes a frame for this port from some queue */
+};
+
 struct switch_port {
 	struct egress egress;
+	struct crossbar crossbar;
 	struct model_switch *sw;
 	unsigned int number;
 	const struct wire *in; /* NULL with no cable */
@@ -71,6 +77,10 @@ bool switch_buffer(struct model_switch *sw, struct fifo *queue, struct frame *fr
 /* forward.c */
 void forward_init(struct model_switch *sw);
 void forward_frame(struct model_switch *sw, struct frame *frame);
+
+/* crossbar.c: the way to the egress of @port */
+void crossbar_init(struct switch_port *port);
+void crossbar_enqueue(struct switch_port *port, struct frame *frame);
 
 /* egress.c */
 void egress_init(struct switch_port *port);
