@@ -8,7 +8,7 @@
 #define LATENCY (FAULT | COLUMN_CLOCKED)
 #define RATE	(COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
 
-static const struct column delivery_columns[] = {
+const struct column delivery_columns[] = {
 	COLUMN("tx_frames", "Sent", UNIT_COUNT, COLUMN_SHOW),
 	COLUMN("rx_frames", "Received", UNIT_COUNT, COLUMN_SHOW),
 	COLUMN("lost", "Lost", UNIT_COUNT, COLUMN_SHOW | FAULT),
@@ -100,8 +100,7 @@ static void report_latency(struct row *row, const struct stats *stats,
 		       (double)counters->jitter_sum_ns / (double)counters->jitter_samples);
 }
 
-static void report_delivery(struct row *row, const struct stats *stats,
-			    const struct delivery *delivery)
+void delivery_report(struct row *row, const struct stats *stats, const struct delivery *delivery)
 {
 	const struct dctest_counters *counters = &delivery->counters;
 
@@ -128,7 +127,7 @@ static void report_paths(struct row *row, const struct rig *rig, const struct st
 		row_set_u64(sub_row, "tx_frames", stats->paths[i].tx_frames);
 		row_set_u64(sub_row, "tester_dropped", stats->paths[i].tester_dropped);
 		row_set_u64(sub_row, "flows", path->flows);
-		report_delivery(sub_row, stats, &stats->paths[i]);
+		delivery_report(sub_row, stats, &stats->paths[i]);
 	}
 }
 
@@ -159,7 +158,7 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_u64(row, "misdelivered", stats->misdelivered);
 	row_set_u64(row, "negative_latencies", stats->negative_latencies);
 	row_set_bool(row, "sustained", !stats->total.lost && !stats->queue_grew);
-	report_delivery(row, stats, &stats->total);
+	delivery_report(row, stats, &stats->total);
 	clock_check(rig, stats);
 	report_paths(row, rig, stats);
 }

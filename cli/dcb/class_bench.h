@@ -80,9 +80,13 @@ int class_trial_run(struct class_bench *own, const char *label, struct stats *st
 
 /* One class in a finished trial whose schedules have durations, over all its paths. */
 struct class_tally {
+	const struct stats *stats;
 	struct delivery delivery;
+	struct dctest_bucket marked;
+	uint64_t flows;
 	double intended_fps;
 	double offered_fps;
+	double output_fps;	 /* once queues have settled, and until the senders stop */
 	uint64_t obeyed_frames;	 /* pause frames that reached its senders' software, */
 	uint64_t counted_frames; /* and that their NICs counted */
 	bool pauses_visible;	 /* if there were any, one of those would show them */
@@ -94,10 +98,6 @@ struct class_tally {
 
 struct class_tally class_trial_tally(const struct class_bench *own, const struct stats *stats,
 				     unsigned int priority);
-
-/* The rate of a class's arrivals once queues have settled, and until the senders stop. */
-double class_trial_output_fps(const struct class_bench *own, const struct stats *stats,
-			      unsigned int priority);
 
 extern const struct column class_tally_columns[];
 void class_tally_report(struct row *row, const struct class_tally *tally);

@@ -2,6 +2,7 @@
 /* What one class did in a trial, over all its senders. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "dcb/class_bench.h"
 #include "util/alloc.h"
@@ -9,25 +10,11 @@
 /* Of a trial: the start, in which queues fill. */
 #define SETTLING 0.125
 
-#define FAULT	(COLUMN_LOWER_IS_BETTER | COLUMN_GROWS_WITH_LOAD)
-#define LATENCY (FAULT | COLUMN_CLOCKED)
-
 const struct column class_tally_columns[] = {
 	COLUMN("intended_fps", "Intended", UNIT_FPS, COLUMN_SHOW),
 	COLUMN("offered_fps", "Offered", UNIT_FPS, COLUMN_SHOW),
-	COLUMN("tx_frames", "Sent", UNIT_COUNT, 0),
-	COLUMN("rx_frames", "Received", UNIT_COUNT, COLUMN_SHOW),
-	COLUMN("lost", "Lost", UNIT_COUNT, COLUMN_SHOW | FAULT),
-	COLUMN("loss_percent", "Loss", UNIT_PERCENT, FAULT),
-	COLUMN("reordered", "Reordered", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO | FAULT),
-	COLUMN("tester_dropped", "Tester dropped", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
-	COLUMN("latency_min_ns", "Latency min", UNIT_NS, LATENCY),
-	COLUMN("latency_mean_ns", "Latency mean", UNIT_NS, COLUMN_SHOW | LATENCY),
-	COLUMN("latency_max_ns", "Latency max", UNIT_NS, LATENCY),
-	COLUMN("jitter_ns", "Jitter", UNIT_NS, LATENCY),
-	COLUMN("latency_definition", "Definition", UNIT_TEXT, 0),
-	COLUMN("clock", "Clock", UNIT_TEXT, 0),
-	COLUMN("clock_error_ns", "Clock error", UNIT_NS, 0),
+	COLUMN("forwarding_fps", "Output", UNIT_FPS, COLUMN_SHOW | COLUMN_NEEDS_LOAD),
+	COLUMN_INCLUDE(delivery_columns),
 	COLUMN("limited_by", "Limited by", UNIT_TEXT, COLUMN_SHOW_IF_SET),
 	{}
 };
@@ -37,6 +24,7 @@ static void add_delivery(struct delivery *total, const struct delivery *part)
 	dctest_counters_add(&total->counters, &part->counters);
 	total->tx_frames += part->tx_frames;
 	total->lost += part->lost;
+	total->flows_with_loss += part->flows_with_loss;
 	total->tester_dropped += part->tester_dropped;
 	total->clock_error_ns = fmax(total->clock_error_ns, part->clock_error_ns);
 }
@@ -69,45 +57,47 @@ static void add_sender(struct class_tally *tally, const struct class_bench *own,
 	tally->fell_short |= late && !nic_obeyed;
 }
 
+static double output_fps(const struct dctest_group *arrivals, uint64_t bucket_ns,
+			 uint64_t duration_ns)
+{
+	size_t end = MIN(duration_ns / bucket_ns, DCTEST_BUCKETS - 1);
+	size_t first = (size_t)ceil((double)end * SETTLING);
+	double frames = 0;
+
+	for (size_t i = first; i < end; i++)
+		frames += (double)arrivals->buckets[i].frames;
+	return frames * NSEC_PER_SEC / (double)((end - first) * bucket_ns);
+}
+
 struct class_tally class_trial_tally(const struct class_bench *own, const struct stats *stats,
 				     unsigned int priority)
 {
-	struct class_tally tally = { .pauses_visible = true };
+	const struct dctest_result *raw = stats->raw;
+	bool *counted = xcalloc(raw->group_count, sizeof(*counted));
+	struct class_tally tally = { .stats = stats, .pauses_visible = true };
+	struct dctest_group arrivals = {};
 	unsigned int senders = 0;
 
-	for (size_t i = 0; i < stats->raw->path_count; i++) {
+	for (size_t i = 0; i < raw->path_count; i++) {
+		unsigned int group = raw->paths[i].group;
+
 		if (own->schedules[i].priority != priority)
 			continue;
 		add_delivery(&tally.delivery, &stats->paths[i]);
 		add_sender(&tally, own, stats, i);
+		tally.flows += raw->paths[i].flows;
 		senders++;
-	}
-	tally.paused_ns /= senders ?: 1;
-	return tally;
-}
-
-double class_trial_output_fps(const struct class_bench *own, const struct stats *stats,
-			      unsigned int priority)
-{
-	const struct dctest_result *raw = stats->raw;
-	size_t end = own->bench.duration_ns / raw->bucket_ns;
-	size_t first = (size_t)ceil((double)end * SETTLING);
-	bool *counted = xcalloc(raw->group_count, sizeof(*counted));
-	double frames = 0;
-
-	if (end >= DCTEST_BUCKETS)
-		end = DCTEST_BUCKETS - 1;
-	for (size_t i = 0; i < raw->path_count; i++) {
-		unsigned int group = raw->paths[i].group;
-
-		if (own->schedules[i].priority != priority || counted[group])
-			continue;
+		if (!counted[group])
+			dctest_group_add(&arrivals, &raw->groups[group]);
 		counted[group] = true;
-		for (size_t bucket = first; bucket < end; bucket++)
-			frames += (double)raw->groups[group].buckets[bucket].frames;
 	}
 	free(counted);
-	return frames * NSEC_PER_SEC / (double)((end - first) * raw->bucket_ns);
+
+	stats_find_percentiles(&tally.delivery, &arrivals, 1);
+	tally.output_fps = output_fps(&arrivals, raw->bucket_ns, own->bench.duration_ns);
+	tally.marked = arrivals.marked;
+	tally.paused_ns /= senders ?: 1;
+	return tally;
 }
 
 static enum limited_by find_limit(const struct class_tally *tally)
@@ -121,29 +111,12 @@ static enum limited_by find_limit(const struct class_tally *tally)
 
 void class_tally_report(struct row *row, const struct class_tally *tally)
 {
-	const struct delivery *delivery = &tally->delivery;
-	const struct dctest_counters *counters = &delivery->counters;
-
 	row_set_double(row, "intended_fps", tally->intended_fps);
 	row_set_double(row, "offered_fps", tally->offered_fps);
-	row_set_u64(row, "tx_frames", delivery->tx_frames);
-	row_set_u64(row, "rx_frames", counters->received);
-	row_set_u64(row, "lost", delivery->lost);
-	row_set_double(row, "loss_percent",
-		       100 * (double)delivery->lost / (double)delivery->tx_frames);
-	row_set_u64(row, "reordered", counters->reordered);
-	row_set_u64(row, "tester_dropped", delivery->tester_dropped);
+	row_set_double(row, "forwarding_fps", tally->output_fps);
+	row_set_u64(row, "tx_frames", tally->delivery.tx_frames);
+	row_set_u64(row, "tester_dropped", tally->delivery.tester_dropped);
+	row_set_u64(row, "flows", tally->flows);
 	row_set_text(row, "limited_by", limited_by_name(find_limit(tally)));
-	row_set_text(row, "latency_definition", "FILO");
-	row_set_text(row, "clock", "software");
-	if (!counters->received)
-		return;
-
-	row_set_double(row, "clock_error_ns", delivery->clock_error_ns);
-	row_set_s64(row, "latency_min_ns", counters->latency_min_ns);
-	row_set_double(row, "latency_mean_ns",
-		       (double)counters->latency_sum_ns / (double)counters->received);
-	row_set_s64(row, "latency_max_ns", counters->latency_max_ns);
-	row_set_double(row, "jitter_ns",
-		       (double)counters->jitter_sum_ns / (double)counters->jitter_samples);
+	delivery_report(row, tally->stats, &tally->delivery);
 }

@@ -17,9 +17,11 @@ struct dcb_classes {
 	uint8_t dscp[PRIORITY_COUNT];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared. */
 #define for_each_priority(priority, set)                                       \
 	for (unsigned int priority = 0; priority < PRIORITY_COUNT; priority++) \
 		if ((set)&BIT(priority))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 extern const struct option_group pfc_group;   /* --pfc */
 extern const struct option_group lossy_group; /* --lossy */

@@ -46,23 +46,19 @@ static void watch_for_marks(struct class_bench *own)
 	own->trial.mark_bits = ipv6 ? ECN_CE << 4 : ECN_CE;
 }
 
-/* Returns the frames that were marked. */
-static uint64_t take_marks(struct marking *marking, const struct stats *stats)
+static void take_note(struct marking *marking, const struct class_tally *tally)
 {
-	uint64_t marked = 0;
+	const struct dctest_counters *counters = &tally->delivery.counters;
+	bool overflowed = tally->delivery.lost || tally->held_back;
 
-	for (size_t i = 0; i < stats->raw->group_count; i++) {
-		const struct dctest_bucket *marks = &stats->raw->groups[i].marked;
-
-		marked += marks->frames;
-		if (marks->frames)
-			marking->marked_ns = fmin(marking->marked_ns,
-						  (double)marks->latency_min_ns);
-	}
-	if (stats->total.counters.received)
-		marking->idle_ns = fmin(marking->idle_ns,
-					(double)stats->total.counters.latency_min_ns);
-	return marked;
+	if (tally->marked.frames)
+		marking->marked_ns = fmin(marking->marked_ns, (double)tally->marked.latency_min_ns);
+	if (counters->received)
+		marking->idle_ns = fmin(marking->idle_ns, (double)counters->latency_min_ns);
+	if (overflowed || tally->stats->queue_grew)
+		marking->drain_fps = fmax(marking->drain_fps, tally->output_fps);
+	marking->overflowed |= overflowed;
+	marking->error_ns = (double)tally->stats->raw->clock_resolution_ns;
 }
 
 static int try_load(struct marking *marking, double percent)
@@ -71,8 +67,6 @@ static int try_load(struct marking *marking, double percent)
 	struct class_tally tally;
 	struct stats stats;
 	struct row *row;
-	uint64_t marked;
-	double output_fps;
 	int err;
 
 	class_trial_begin(own);
@@ -85,20 +79,15 @@ static int try_load(struct marking *marking, double percent)
 		return err;
 
 	tally = class_trial_tally(own, &stats, marking->priority);
-	marked = take_marks(marking, &stats);
-	output_fps = class_trial_output_fps(own, &stats, marking->priority);
-	if (tally.delivery.lost || tally.held_back || stats.queue_grew)
-		marking->drain_fps = fmax(marking->drain_fps, output_fps);
-	marking->overflowed |= tally.delivery.lost || tally.held_back;
-	marking->error_ns = (double)stats.raw->clock_resolution_ns;
+	take_note(marking, &tally);
 
 	row = class_bench_add_row(own, marking->priority);
 	row_set_double(row, "load_percent", percent);
 	class_tally_report(row, &tally);
-	row_set_double(row, "forwarding_fps", output_fps);
-	row_set_u64(row, "marked_frames", marked);
+	row_set_u64(row, "marked_frames", tally.marked.frames);
 	row_set_double(row, "marked_percent",
-		       100 * (double)marked / (double)tally.delivery.counters.received);
+		       100 * (double)tally.marked.frames /
+			       (double)tally.delivery.counters.received);
 	stats_release(&stats);
 	return 0;
 }
@@ -183,6 +172,9 @@ static int run(const struct invocation *call)
 	if (!stack->ecn || stack->ecn == ECN_CE)
 		return fail(EXIT_USAGE,
 			    "only ect0 and ect1 can be marked; give one of them as --ecn");
+	if (stack->labels.count)
+		return fail(EXIT_USAGE,
+			    "ecn reads marks in the IP header, which --mpls hides; leave it out");
 	if (traffic->sizes.count > 1)
 		return fail(EXIT_USAGE, "ecn finds the depth for one frame size; give one --size");
 	if (options_given(call->options, "rate"))
@@ -193,7 +185,6 @@ static int run(const struct invocation *call)
 static const struct column columns[] = { COLUMN("load_percent", "Load", UNIT_PERCENT, COLUMN_SHOW),
 					 COLUMN_INCLUDE(class_columns),
 					 COLUMN_INCLUDE(class_tally_columns),
-					 COLUMN("forwarding_fps", "Forwarded", UNIT_FPS, 0),
 					 COLUMN("marked_frames", "Marked", UNIT_COUNT,
 						COLUMN_SHOW | COLUMN_GROWS_WITH_LOAD),
 					 COLUMN("marked_percent", "Share marked", UNIT_PERCENT,
@@ -209,7 +200,13 @@ static const struct column summary_columns[] = {
 	{}
 };
 
-static const struct layout layout = { .rows = columns, .summary = summary_columns };
+static const struct layout layout = {
+	.rows = columns,
+	.summary = summary_columns,
+	.table = STRINGS("load_percent", "frame_size", "offered_fps", "forwarding_fps",
+			 "loss_percent", "latency_mean_ns", "marked_frames", "marked_percent",
+			 "limited_by"),
+};
 
 static const struct command ecn_command = {
 	.name = "ecn",

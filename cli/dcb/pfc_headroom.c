@@ -5,6 +5,8 @@
 #include "dcb/pfc_lossless.h"
 #include "dcb/storm.h"
 
+#define ATTEMPTS 3
+
 struct filling {
 	struct class_bench *own;
 	unsigned int priority;
@@ -15,9 +17,8 @@ struct filling {
 	bool fell_short;
 };
 
-static int fill(void *context, uint64_t delay_ns, bool *lost)
+static int fill_once(struct filling *filling, uint64_t delay_ns)
 {
-	struct filling *filling = context;
 	struct class_bench *own = filling->own;
 	const struct delivery *delivery = &filling->tally.delivery;
 	uint64_t duration_ns = own->bench.options->duration_ns;
@@ -38,12 +39,29 @@ static int fill(void *context, uint64_t delay_ns, bool *lost)
 	if (err)
 		return err;
 	filling->tally = class_trial_tally(own, &stats, filling->priority);
-	filling->held = storm_held(&storm, stats.raw, 0);
-	filling->fell_short |= filling->tally.fell_short || delivery->tester_dropped;
-	*lost = delivery->lost;
-	if (!*lost && delivery->tx_frames > filling->most_frames)
-		filling->most_frames = delivery->tx_frames;
+	filling->held = delivery->counters.received && storm_held(&storm, stats.raw, 0);
 	stats_release(&stats);
+	return 0;
+}
+
+/* A stall during the delay leaves room that a steady sender would have used. */
+static int fill(void *context, uint64_t delay_ns, bool *lost)
+{
+	struct filling *filling = context;
+	const struct class_tally *tally = &filling->tally;
+	bool doubtful = true;
+
+	for (unsigned int i = 0; doubtful && i < ATTEMPTS; i++) {
+		int err = fill_once(filling, delay_ns);
+
+		if (err)
+			return err;
+		*lost = tally->delivery.lost;
+		doubtful = !*lost && tally->fell_short;
+	}
+	filling->fell_short |= doubtful;
+	if (!*lost && tally->delivery.tx_frames > filling->most_frames)
+		filling->most_frames = tally->delivery.tx_frames;
 	return 0;
 }
 

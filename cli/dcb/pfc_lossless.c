@@ -109,7 +109,7 @@ static void report(const struct class_bench *own, const struct class_tally *tall
 
 /* Of several classes together, one that the others leave room for need not be paused. */
 static void judge(const struct class_bench *own, const struct stats *stats, uint8_t lossless,
-		  bool stormed)
+		  uint64_t storm_ns)
 {
 	bool together = lossless & (lossless - 1), congested = false;
 	struct class_tally tallies[PRIORITY_COUNT];
@@ -117,13 +117,16 @@ static void judge(const struct class_bench *own, const struct stats *stats, uint
 	for_each_priority(priority, lossless | (own->classes.tested & ~own->classes.pfc)) {
 		tallies[priority] = class_trial_tally(own, stats, priority);
 		congested |= tallies[priority].obeyed_frames || tallies[priority].counted_frames;
-		report(own, &tallies[priority], priority, lossless, stormed);
+		report(own, &tallies[priority], priority, lossless, storm_ns);
 	}
 	for_each_priority(priority, lossless) {
 		const struct delivery *delivery = &tallies[priority].delivery;
 
-		if ((together && congested && !delivery->lost && !delivery->tester_dropped) ||
-		    lossless_holds(own, &tallies[priority], priority, 0))
+		/* A cable, or a device that passes the storm on to the senders, holds nothing. */
+		if (!delivery->lost && delivery->counters.latency_max_ns < (int64_t)storm_ns / 2)
+			storm_doubt(own, priority, 0);
+		else if ((together && congested && !delivery->lost && !delivery->tester_dropped) ||
+			 lossless_holds(own, &tallies[priority], priority, 0))
 			class_bench_check(own, VERDICT_PASSED, priority, 0,
 					  "loses nothing when congested %s",
 					  together ? "with the others" : "alone");
@@ -150,7 +153,7 @@ static int congest(struct class_bench *own, uint8_t lossless)
 	err = err ?: class_trial_run(own, "congesting", &stats);
 	if (err)
 		return err;
-	judge(own, &stats, lossless, stormed);
+	judge(own, &stats, lossless, stormed ? storm.length_ns : 0);
 	stats_release(&stats);
 	return 0;
 }
@@ -196,7 +199,13 @@ static const struct column columns[] = {
 	{}
 };
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.rows = columns,
+	.summary = bench_summary_columns,
+	.table = STRINGS("scenario", "frame_size", "priority", "dscp", "pfc", "intended_fps",
+			 "offered_fps", "rx_frames", "lost", "tester_dropped", "rx_pause_frames",
+			 "paused_ns", "in_flight_ns", "limited_by"),
+};
 
 static const struct command lossless_command = {
 	.name = "pfc lossless",

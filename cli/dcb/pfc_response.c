@@ -22,8 +22,8 @@
 #define MARGIN_NS      NSEC_PER_MSEC
 
 struct response_options {
-	unsigned int quanta;
 	OPTION_LIST(struct pause_cycle) cycles;
+	unsigned int quanta;
 	unsigned int pauses;
 	uint64_t limit_ns;
 };

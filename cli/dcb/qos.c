@@ -14,6 +14,8 @@
 #define STRICT_LOAD  0.2 /* of the strict classes together */
 #define GREEDY_LOAD  0.9
 
+#define HOST_STALL_NS 1e6
+
 struct qos_options {
 	double margin_percent;
 };
@@ -35,8 +37,7 @@ struct scenario {
 	char name[32];
 	uint8_t idle;
 	double intended[PRIORITY_COUNT];
-	double demand
-		[PRIORITY_COUNT]; /* offered, or intended where the device paused the senders */
+	double demand[PRIORITY_COUNT]; /* offered; if paused, intended */
 	double expected[PRIORITY_COUNT];
 	double output[PRIORITY_COUNT];
 	struct class_tally tallies[PRIORITY_COUNT];
@@ -79,7 +80,7 @@ static void read_vectors(struct scenario *scenario, const struct stats *stats)
 		*tally = class_trial_tally(own, stats, i);
 		scenario->intended[i] = tally->intended_fps;
 		scenario->demand[i] = tally->held_back ? tally->intended_fps : tally->offered_fps;
-		scenario->output[i] = class_trial_output_fps(own, stats, i);
+		scenario->output[i] = tally->output_fps;
 	}
 	scenario->capacity = fmax(scenario->capacity, shares_sum(scenario->output, UINT8_MAX));
 	shares_expect(&own->classes, scenario->demand, scenario->capacity, scenario->expected);
@@ -104,7 +105,6 @@ static void report(const struct scenario *scenario, unsigned int priority)
 		row_set_double(row, "weight_percent", percent_of(classes->weights, priority));
 	class_tally_report(row, tally);
 	row_set_double(row, "expected_fps", scenario->expected[priority]);
-	row_set_double(row, "forwarding_fps", scenario->output[priority]);
 	row_set_double(row, "expected_loss_percent",
 		       fmax(100 - 100 * scenario->expected[priority] / tally->offered_fps, 0));
 	row_set_double(row, "expected_percent", expected);
@@ -158,11 +158,25 @@ static bool judge_shares(const struct scenario *scenario)
 	return right;
 }
 
-static bool judge_reuse(const struct scenario *scenario)
+/* A software device stands still with its host, also for lateness that the senders make up. */
+static bool host_stalled(const struct class_bench *own, const struct dctest_result *raw)
+{
+	for (size_t i = 0; i < raw->schedule_count; i++) {
+		const struct dctest_schedule_result *done = &raw->schedules[i];
+		double gap_ns = NSEC_PER_SEC / stats_intended_fps(&own->trial, &own->schedules[i]);
+
+		if (own->bench.rig.ports[done->port].info.is_virtual &&
+		    (double)done->longest_gap_ns > gap_ns + HOST_STALL_NS)
+			return true;
+	}
+	return false;
+}
+
+static bool judge_reuse(const struct scenario *scenario, const struct stats *stats)
 {
 	const struct class_bench *own = scenario->own;
 	double used = 100 * shares_sum(scenario->output, UINT8_MAX) / scenario->capacity;
-	bool stalled = false;
+	bool stalled = host_stalled(own, stats->raw);
 
 	if (!scenario->idle || used >= 100 - margin_percent(own))
 		return true;
@@ -192,7 +206,7 @@ static int run_scenario(struct scenario *scenario, const double *loads)
 	doubt = find_doubt(scenario, &stats);
 	if (doubt)
 		result_add_check(result, VERDICT_INCONCLUSIVE, "%s: %s", scenario->name, doubt);
-	else if (judge_reuse(scenario) && judge_shares(scenario))
+	else if (judge_reuse(scenario, stats) && judge_shares(scenario))
 		result_add_check(result, VERDICT_PASSED, "%s: every class gets its share",
 				 scenario->name);
 	stats_release(&stats);
@@ -287,7 +301,6 @@ static const struct column columns[] = {
 	COLUMN("weight_percent", "Weight", UNIT_PERCENT, COLUMN_SHOW),
 	COLUMN_INCLUDE(class_tally_columns),
 	COLUMN("expected_fps", "Expected", UNIT_FPS, COLUMN_SHOW),
-	COLUMN("forwarding_fps", "Output", UNIT_FPS, COLUMN_SHOW | COLUMN_NEEDS_LOAD),
 	COLUMN("expected_loss_percent", "Expected loss", UNIT_PERCENT, 0),
 	COLUMN("expected_percent", "Expected share", UNIT_PERCENT, COLUMN_SHOW),
 	COLUMN("share_percent", "Share", UNIT_PERCENT, COLUMN_SHOW | COLUMN_NEEDS_LOAD),

@@ -33,13 +33,17 @@ void storm_add(struct storm *storm, struct class_bench *own, uint8_t priorities,
 	schedule->count = 1;
 }
 
-static bool went_as_planned(const struct storm *storm, const struct dctest_result *raw)
+static bool went_as_planned(const struct storm *storm, const struct stats *stats, size_t number)
 {
+	const struct dctest_result *raw = stats->raw;
+	const struct dctest_schedule_result *frames = &raw->schedules[number];
 	const struct dctest_schedule_result *xoffs = &raw->schedules[storm->schedule];
 	const struct dctest_schedule_result *xon = xoffs + 1;
 	uint64_t latest_ns = raw->start_ns + storm->delay_ns + STORM_LEAD_NS / 2;
 	uint64_t slack_ns = (uint64_t)((double)storm->length_ns * LATE_SHARE);
 
+	if (stats->total.tester_dropped || frames->last_ns + STORM_LEAD_NS / 2 > xon->first_ns)
+		return false;
 	return xoffs->sent && !xoffs->lapses && xoffs->first_ns <= latest_ns &&
 	       xoffs->last_ns <= xon->first_ns &&
 	       xon->first_ns <= latest_ns + storm->length_ns + slack_ns;
@@ -62,7 +66,7 @@ int storm_run(struct class_bench *own, const struct storm *storms, size_t count,
 
 		if (err)
 			return err;
-		while (good < count && went_as_planned(&storms[good], stats->raw))
+		while (good < count && went_as_planned(&storms[good], stats, good))
 			good++;
 		if (good == count)
 			return 0;

@@ -24,7 +24,10 @@ void storm_add(struct storm *storm, struct class_bench *own, uint8_t priorities,
 /* Whether no frame of the result's path number @path arrived before its end. */
 bool storm_held(const struct storm *storm, const struct dctest_result *raw, size_t path);
 
-/* Runs the trial, again if need be, until all of @count storms have gone as planned. */
+/*
+ * Runs the trial, again if need be, until all of @count storms were on time and unbroken, and each
+ * outlasted the schedule of the same number.
+ */
 int storm_run(struct class_bench *own, const struct storm *storms, size_t count, const char *label,
 	      struct stats *stats);
 

@@ -116,6 +116,8 @@ test_two_ports_congest_by_pausing()
 {
 	lossless 0 pfc=3 --ports m1,m2
 	rows '.congestion == "paused egress" and .lost == 0'
+	lossless 3 'pfc=3 pause-ignores=3' --ports m1,m2
+	doubts 'does not hold its frames'
 }
 
 test_lossless_faults_are_named()

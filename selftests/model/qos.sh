@@ -146,6 +146,7 @@ test_bad_input()
 	refused 'dscp-map.*63' qos --ets 1:50,2:50 --dscp-map 1:64
 	refused 'does not oversubscribe' qos --ets 1:50,2:50
 	refused 'can offer 100%' ecn
+	refused 'mpls hides' ecn --mpls 16
 	refused 'can be marked' ecn --ecn not-ect
 }
 
