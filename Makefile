@@ -5,7 +5,7 @@ BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LIB_PACKAGES := libbpf libxdp libmnl libnl-route-3.0 zlib
-CLI_PACKAGES := json-c libpcap smartcols yaml-0.1
+CLI_PACKAGES := json-c libnftables libpcap smartcols yaml-0.1
 
 # Recursive, so that pkg-config runs only after the packages have been installed.
 package_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIB_PACKAGES) $(CLI_PACKAGES)))

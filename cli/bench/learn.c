@@ -33,27 +33,11 @@ static int render_frame(struct learner *learner, struct dctest_stream stream,
 {
 	size_t least = stream.header_length + stream.trailer_length + DCTEST_FCS_SIZE;
 	uint16_t size = least > FRAME_SIZE_MIN ? least : FRAME_SIZE_MIN;
-	struct dctest_schedule schedule = {
-		.streams = &(uint32_t){ 0 },
-		.stream_count = 1,
-		.fps = 1,
-		.count = 1,
-	};
-	struct dctest_trial trial = {
-		.streams = &stream,
-		.stream_count = 1,
-		.schedules = &schedule,
-		.schedule_count = 1,
-	};
 
 	if (size > sizeof(port->frame))
 		return 0;
-	stream.sizes = &size;
-	stream.size_count = 1;
-	stream.flows = 0;
-	stream.rx_port_count = 0;
 	return library_failure(learner->rig->tester,
-			       dctest_trial_render(learner->rig->tester, &trial, keep_frame, port));
+			       stream_render(learner->rig->tester, stream, size, keep_frame, port));
 }
 
 static int prepare_port(struct learner *learner, const struct traffic_options *options,

@@ -13,3 +13,13 @@ int rig_need_ports(const struct invocation *call, unsigned int count, const char
 	return fail(EXIT_USAGE, "%s needs %u ports and has %zu; name in --ports, in this order, %s",
 		    call->command->name, count, named, roles);
 }
+
+int refuse_options(const struct invocation *call, const char *const *options, const char *reason)
+{
+	for (; *options; options++) {
+		if (options_given(call->options, *options))
+			return fail(EXIT_USAGE, "%s %s; leave out --%s", call->command->name,
+				    reason, *options);
+	}
+	return 0;
+}

@@ -11,4 +11,7 @@
  */
 int rig_need_ports(const struct invocation *call, unsigned int count, const char *roles);
 
+/* Refuses any of @options, from STRINGS(), that was given. @reason follows the command's name. */
+int refuse_options(const struct invocation *call, const char *const *options, const char *reason);
+
 #endif

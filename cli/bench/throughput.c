@@ -6,7 +6,7 @@
 
 #define THROUGHPUT (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
 
-static const struct column columns[] = {
+const struct column throughput_columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
 	COLUMN("loss_goal_percent", "Loss goal", UNIT_PERCENT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("throughput_fps", "Frames/s", UNIT_FPS, THROUGHPUT),
@@ -20,8 +20,8 @@ static const struct column columns[] = {
 	{}
 };
 
-static void add_row(const struct rate_search *search, double loss_percent,
-		    const struct throughput *found)
+struct row *throughput_add_row(const struct rate_search *search, double loss_percent,
+			       const struct throughput *found)
 {
 	const struct frame_size *size = search->workload->size;
 	const struct bench *bench = search->workload->bench;
@@ -40,6 +40,7 @@ static void add_row(const struct rate_search *search, double loss_percent,
 		       100 * (expected_fps > max_fps ? max_fps : expected_fps) / line_fps);
 	row_set_text(row, "limited_by", limited_by_name(found->limited_by));
 	rate_search_report(search, found, row);
+	return row;
 }
 
 static const struct search_options *options_of(const struct subject *subject)
@@ -73,14 +74,15 @@ static int measure(struct subject *subject)
 		subject->search.later_ns -= rate_search_usual_ns(subject->bench);
 		err = subject_search(subject, options->loss_percent.items[i], &found);
 		if (!err)
-			add_row(&subject->search, options->loss_percent.items[i], &found);
+			throughput_add_row(&subject->search, options->loss_percent.items[i],
+					   &found);
 	}
 	return err;
 }
 
 const struct layout throughput_layout = {
 	.test = "throughput",
-	.rows = columns,
+	.rows = throughput_columns,
 	.summary = bench_summary_columns,
 };
 

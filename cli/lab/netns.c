@@ -84,7 +84,7 @@ static int enter_new(void)
 	return refuse_unshare(cause);
 }
 
-static int apply_sysctls(const struct sysctl *sysctl)
+int netns_apply_sysctls(const struct sysctl *sysctl)
 {
 	for (; sysctl->path; sysctl++) {
 		char *path = xasprintf("/proc/sys/net/%s", sysctl->path);
@@ -113,6 +113,32 @@ static int adopt_current(struct netns *netns)
 	return 0;
 }
 
+static int go_home(int home)
+{
+	int err = 0;
+
+	/* Root of a user namespace may make a network, yet not return to one that it inherited. */
+	if (setns(home, CLONE_NEWNET) && errno != EPERM)
+		err = fail(EXIT_UNMEASURED, "cannot leave a network namespace: %s",
+			   strerror(errno));
+	close(home);
+	return err;
+}
+
+int netns_call(int fd, int (*function)(void *context), void *context)
+{
+	int home = open_current(), err;
+
+	if (home < 0)
+		return home;
+	if (setns(fd, CLONE_NEWNET))
+		err = fail(EXIT_UNMEASURED, "cannot enter a network namespace: %s",
+			   strerror(errno));
+	else
+		err = function(context);
+	return go_home(home) ?: err;
+}
+
 int netns_create(struct netns *netns, const struct sysctl *sysctls)
 {
 	int home, err;
@@ -122,12 +148,8 @@ int netns_create(struct netns *netns, const struct sysctl *sysctls)
 	if (home < 0)
 		return home;
 
-	err = apply_sysctls(sysctls) ?: adopt_current(netns);
-	/* Root of a user namespace may make a network, yet not return to one that it inherited. */
-	if (setns(home, CLONE_NEWNET) && errno != EPERM)
-		err = fail(EXIT_UNMEASURED, "cannot leave a network namespace: %s",
-			   strerror(errno));
-	close(home);
+	err = netns_apply_sysctls(sysctls) ?: adopt_current(netns);
+	err = go_home(home) ?: err;
 	if (err)
 		netns_destroy(netns);
 	return err;

@@ -21,6 +21,12 @@ struct sysctl {
  */
 int netns_create(struct netns *netns, const struct sysctl *sysctls);
 
+/* Call @function inside the namespace @fd. */
+int netns_call(int fd, int (*function)(void *context), void *context);
+
+/* To the namespace that the thread is in. */
+int netns_apply_sysctls(const struct sysctl *sysctl);
+
 /* Close the socket and return the descriptor, which is then the caller's. */
 int netns_release(struct netns *netns);
 void netns_destroy(struct netns *netns);

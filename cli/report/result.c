@@ -9,7 +9,7 @@
 
 #define DOCUMENT_FORMAT 1
 
-static const char *const verdict_names[] = {
+const char *const verdict_names[] = {
 	[VERDICT_PASSED] = "passed",
 	[VERDICT_INCONCLUSIVE] = "inconclusive",
 	[VERDICT_FAILED] = "failed",

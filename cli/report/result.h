@@ -14,6 +14,8 @@ enum verdict {
 	VERDICT_FAILED,
 };
 
+extern const char *const verdict_names[];
+
 /* @argv, which ends with NULL, is recorded as the command. */
 struct result *result_create(const char *test, const struct layout *layout, char *const *argv);
 void result_destroy(struct result *result);

@@ -51,7 +51,7 @@ struct in6_addr address_ipv6(unsigned int port)
 	};
 }
 
-static bool coprime(uint32_t a, uint32_t b)
+bool coprime(uint32_t a, uint32_t b)
 {
 	while (b) {
 		uint32_t rest = a % b;

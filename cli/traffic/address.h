@@ -4,6 +4,7 @@
 #define TRAFFIC_ADDRESS_H
 
 #include <netinet/in.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MACS_MAX	   (1U << 24)
@@ -27,6 +28,8 @@ uint32_t address_ipv4(unsigned int port);
 
 /* The same in a /64 of its own. */
 struct in6_addr address_ipv6(unsigned int port);
+
+bool coprime(uint32_t a, uint32_t b);
 
 /* A step that visits each of @count values once. @purpose leaves bits 0-15 and 32-47 clear. */
 uint32_t address_step(uint64_t seed, unsigned int tx_port, unsigned int rx_port, uint64_t purpose,

@@ -105,3 +105,26 @@ void header_attach(const struct header *header, struct dctest_stream *stream)
 	stream->checksums = header->checksums;
 	stream->checksum_count = header->checksum_count;
 }
+
+int stream_render(struct dctest *tester, struct dctest_stream stream, uint16_t size,
+		  int (*handler)(const struct dctest_frame *frame, void *context), void *context)
+{
+	struct dctest_schedule schedule = {
+		.streams = &(uint32_t){ 0 },
+		.stream_count = 1,
+		.fps = 1,
+		.count = 1,
+	};
+	struct dctest_trial trial = {
+		.streams = &stream,
+		.stream_count = 1,
+		.schedules = &schedule,
+		.schedule_count = 1,
+	};
+
+	stream.sizes = &size;
+	stream.size_count = 1;
+	stream.flows = 0;
+	stream.rx_port_count = 0;
+	return dctest_trial_render(tester, &trial, handler, context);
+}

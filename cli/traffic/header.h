@@ -83,6 +83,10 @@ unsigned int header_least_size(const struct header *header);
 /* Points @stream at @header, which must then stay where it is. */
 void header_attach(const struct header *header, struct dctest_stream *stream);
 
+/* Passes @handler the first frame of @stream, unsigned. Returns as dctest_trial_render() does. */
+int stream_render(struct dctest *tester, struct dctest_stream stream, uint16_t size,
+		  int (*handler)(const struct dctest_frame *frame, void *context), void *context);
+
 /* For layers. Each appends @bytes in network order. */
 void header_put(struct header *header, unsigned int bytes, uint64_t value);
 void header_put_bytes(struct header *header, const uint8_t *bytes, size_t count);

@@ -107,7 +107,8 @@ double mesh_line_fps(const struct mesh *mesh, const double *port_fps)
 	}
 	for (unsigned int port = 0; port < mesh->port_count; port++) {
 		if (senders_heard[port] > 0)
-			sender_fps = fmin(sender_fps, port_fps[port] / senders_heard[port]);
+			sender_fps = fmin(sender_fps, port_fps[port] / senders_heard[port] /
+							      (1 + mesh->growth));
 	}
 
 	free(senders_heard);

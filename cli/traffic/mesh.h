@@ -42,6 +42,7 @@ struct mesh {
 	struct mesh_path *paths;
 	size_t path_count;
 	double flooded; /* the share of each sender's frames that goes to all other ports */
+	double growth;	/* the share by which the device makes frames longer on the wire */
 };
 
 /* A single port sends to port 1, which does not exist. Fails with EXIT_USAGE. */

@@ -8,6 +8,9 @@
 #ifndef BIT
 #define BIT(n) (1U << (n))
 #endif
+#ifndef container_of
+#define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
+#endif
 #ifndef __printf
 #define __printf(fmt, args) __attribute__((__format__(__printf__, fmt, args)))
 #endif
