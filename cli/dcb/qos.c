@@ -206,7 +206,7 @@ static int run_scenario(struct scenario *scenario, const double *loads)
 	doubt = find_doubt(scenario, &stats);
 	if (doubt)
 		result_add_check(result, VERDICT_INCONCLUSIVE, "%s: %s", scenario->name, doubt);
-	else if (judge_reuse(scenario, stats) && judge_shares(scenario))
+	else if (judge_reuse(scenario, &stats) && judge_shares(scenario))
 		result_add_check(result, VERDICT_PASSED, "%s: every class gets its share",
 				 scenario->name);
 	stats_release(&stats);
