@@ -5,7 +5,7 @@
 
 #include <dctest/trial.h>
 
-#include "otg/document.h"
+#include "util/document.h"
 
 struct otg_packet {
 	uint8_t *bytes;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "otg/document.h"
+#include "util/document.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -41,7 +41,7 @@ static int read_file(struct loader *loader)
 	if (ferror(file))
 		err = fail(EXIT_USAGE, "cannot read '%s': %s", loader->path, strerror(errno));
 	else if (loader->length > BYTES_MAX)
-		err = fail(EXIT_USAGE, "%s is larger than %d MiB; use counters in place of lists",
+		err = fail(EXIT_USAGE, "%s is larger than %d MiB; use ranges or counters for lists",
 			   loader->path, DOCUMENT_MIB_MAX);
 	fclose(file);
 	return err;

@@ -3,8 +3,8 @@
  * A YAML or JSON file as a tree. Whatever is looked up is marked as read, so that what is left over
  * can be named. Any node may be NULL, which stands for a value that the file leaves out.
  */
-#ifndef OTG_DOCUMENT_H
-#define OTG_DOCUMENT_H
+#ifndef UTIL_DOCUMENT_H
+#define UTIL_DOCUMENT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "otg/document.h"
+#include "util/document.h"
 #include "util/alloc.h"
 #include "util/error.h"
 #include "util/text.h"
