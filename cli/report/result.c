@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "report/document.h"
@@ -218,6 +219,21 @@ void result_record_check(struct result *result, enum verdict verdict, const char
 	raise_verdict(result, verdict);
 }
 
+/* A benchmark with many rows may have the same doubt about each. */
+static bool already_doubted(struct result *result, const char *reason)
+{
+	struct json_object *checks = result_member(result, "checks");
+
+	for (size_t i = 0; i < json_object_array_length(checks); i++) {
+		struct json_object *check = json_object_array_get_idx(checks, i);
+		const char *said = json_object_get_string(json_object_object_get(check, "reason"));
+
+		if (said && !strcmp(said, reason))
+			return true;
+	}
+	return false;
+}
+
 void result_add_check(struct result *result, enum verdict verdict, const char *fmt, ...)
 {
 	va_list args;
@@ -226,7 +242,8 @@ void result_add_check(struct result *result, enum verdict verdict, const char *f
 	va_start(args, fmt);
 	reason = xvasprintf(fmt, args);
 	va_end(args);
-	result_record_check(result, verdict, NULL, reason);
+	if (verdict != VERDICT_INCONCLUSIVE || !already_doubted(result, reason))
+		result_record_check(result, verdict, NULL, reason);
 	free(reason);
 }
 
