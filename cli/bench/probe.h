@@ -25,7 +25,7 @@ struct probe_set {
 	void *context;
 	unsigned int size; /* raised to hold the mark */
 	double fps;
-	uint64_t wait_ns;	   /* after the last probe, */
+	uint64_t wait_ns;	  /* after the last probe, */
 	unsigned int fence_ports; /* or, if not 0, until the first so many have sent or seen it */
 };
 

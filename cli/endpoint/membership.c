@@ -69,7 +69,8 @@ static int answer_queries(void *context, uint64_t now_ns)
 	for (unsigned int port = 0; !err && port < membership->rig->port_count; port++) {
 		struct member_host *host = &membership->hosts[port];
 
-		for (int i = 0; !err && i < CATCH_UP && host->asked && host->due_ns <= now_ns; i++) {
+		for (int i = 0; !err && i < CATCH_UP && host->asked && host->due_ns <= now_ns;
+		     i++) {
 			err = answer_some(membership, port);
 			host->due_ns += host->gap_ns;
 		}

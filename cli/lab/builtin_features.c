@@ -86,9 +86,10 @@ static int load_rules(void *text)
 	if (nft_run_cmd_from_buffer(nft, text)) {
 		const char *reason = nft_ctx_get_error_buffer(nft);
 
-		err = fail(EXIT_UNMEASURED,
-			   "built-in switch: nftables refuses its rules (%.*s); name ports of your own",
-			   (int)strcspn(reason, "\n"), reason);
+		err = fail(
+			EXIT_UNMEASURED,
+			"built-in switch: nftables refuses its rules (%.*s); name ports of your own",
+			(int)strcspn(reason, "\n"), reason);
 	}
 	nft_ctx_free(nft);
 	return err;

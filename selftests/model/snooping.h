@@ -9,7 +9,11 @@ struct snooping_config {
 	bool on;
 	bool floods_unknown;
 	unsigned int groups;
-	enum { GROUPS_IGNORE, GROUPS_EVICT, GROUPS_FLOOD } when_full;
+	enum {
+		GROUPS_IGNORE,
+		GROUPS_EVICT,
+		GROUPS_FLOOD
+	} when_full;
 	uint64_t join_ns;
 	uint64_t leave_ns;
 	uint64_t query_ns;

@@ -37,7 +37,7 @@ struct burden {
 	struct rate rate;
 	struct mesh mesh;
 	struct traffic traffic;
-	struct dctest_trial own; /* the latest trial as it was without the burden, */
+	struct dctest_trial own;       /* the latest trial as it was without the burden, */
 	struct dctest_stream *streams; /* and with it */
 	struct dctest_schedule *schedules;
 
@@ -60,7 +60,8 @@ static void add_to_trial(struct background *background, struct dctest_trial *tri
 	burden->own = *trial;
 	burden->streams = xreallocarray(burden->streams, trial->stream_count + traffic->count,
 					sizeof(*burden->streams));
-	memcpy(mempcpy(burden->streams, trial->streams, trial->stream_count * sizeof(*trial->streams)),
+	memcpy(mempcpy(burden->streams, trial->streams,
+		       trial->stream_count * sizeof(*trial->streams)),
 	       traffic->streams, traffic->count * sizeof(*traffic->streams));
 	burden->schedules[0] = trial->schedules[0];
 	for (size_t i = 0; i < burden->mesh.sender_count; i++) {
@@ -104,7 +105,8 @@ static void take_from_stats(struct background *background, struct stats *stats)
 	raw->port_count = burden->multicast->burdening.first;
 
 	*stats = (struct stats){ .raw = raw, .paths = stats->paths };
-	memset(stats->paths, 0, raw->path_count * sizeof(*stats->paths));
+	for (size_t i = 0; i < raw->path_count; i++)
+		stats->paths[i].hardware = (struct samples){};
 	stats_sum_up(stats, rig, &burden->own);
 	if (sampled)
 		samples_analyse(stats, rig);
@@ -131,8 +133,9 @@ static int create(struct burden *burden, const struct subject *subject)
 	for (size_t i = 0; i < burden->traffic.count; i++)
 		burden->traffic.order[i]++;
 
-	err = err ?: learner_create(&learner, &bench->rig, &burden->mesh, bench->traffic,
-				    bench->options->learning_fps);
+	err = err
+		      ?: learner_create(&learner, &bench->rig, &burden->mesh, bench->traffic,
+					bench->options->learning_fps);
 	if (err)
 		return err;
 	err = learner_teach(&learner) ?: rig_sleep(&bench->rig, LEARNING_NS);

@@ -128,7 +128,8 @@ static int climb_up(struct climb *climb, const struct capacity_options *options)
 				     &reach);
 		worked = reach.sound == more.count;
 		slowest_ns = MAX(slowest_ns, rig_now(rig) - start_ns);
-		if (err || (worked && climb->joined < MIN(2 * climb->verified, options->max_groups)))
+		if (err ||
+		    (worked && climb->joined < MIN(2 * climb->verified, options->max_groups)))
 			continue;
 		err = verify(climb, &reach);
 		if (!err)
@@ -163,8 +164,9 @@ static int measure(struct subject *subject)
 	if (climb.capacity)
 		multicast_report(multicast, climb.row, climb.capacity);
 	else
-		subject_doubt(subject,
-			      "the device floods even the first groups; turn on snooping and a querier, or lower --groups");
+		subject_doubt(
+			subject,
+			"the device floods even the first groups; turn on snooping and a querier, or lower --groups");
 	return multicast_leave_all(multicast, (struct group_range){ first, climb.joined - first });
 }
 

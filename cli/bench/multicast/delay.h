@@ -10,7 +10,7 @@ struct delay_trial {
 	enum igmp_news news;
 	struct port_range ports; /* each sends it once */
 	struct group_range group;
-	uint64_t window_ns; /* for which frames flow after that, */
+	uint64_t window_ns;  /* for which frames flow after that, */
 	uint64_t silence_ns; /* unless this is not 0 and none has arrived for so long */
 
 	/* What happened. */

@@ -32,12 +32,10 @@ static const struct option_spec specs[] = {
 
 const struct option_group join_group = OPTION_GROUP("Multicast", struct join_options, specs);
 
-static const struct column columns[] = {
-	COLUMN_INCLUDE(delay_columns),
-	COLUMN("method", "Method", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN_INCLUDE(burden_columns),
-	{}
-};
+static const struct column columns[] = { COLUMN_INCLUDE(delay_columns),
+					 COLUMN("method", "Method", UNIT_TEXT, COLUMN_SHOW),
+					 COLUMN_INCLUDE(burden_columns),
+					 {} };
 
 static enum method asked_method(const struct subject *subject)
 {
@@ -58,7 +56,8 @@ static int set_up_group(struct delay_trial *trial, enum method *method, bool *re
 	if (*method == METHOD_AUTO)
 		*method = reach.leaked && multicast->observers.count ? METHOD_B : METHOD_A;
 	if (!err && *method == METHOD_B)
-		err = multicast_join(multicast, (struct port_range){ multicast->observers.first, 1 },
+		err = multicast_join(multicast,
+				     (struct port_range){ multicast->observers.first, 1 },
 				     trial->group, multicast->options->wait_ns, &reach);
 	*ready = reach.sound;
 	return err;
@@ -84,10 +83,11 @@ static void report(const struct delay_trial *trial, enum method method, const st
 	row_set_text(row, "method", method == METHOD_A ? "A" : "B");
 	burden_report(trial->subject, burden, row);
 	if (isnan(delay_ns(trial, port)))
-		subject_doubt(trial->subject, "%s %s", row_get_text(row, "rx_port"),
-			      delay_counters(trial, port)->received
-				      ? "got the group before it joined"
-				      : "got no frame after joining; raise --wait, or free a group");
+		subject_doubt(
+			trial->subject, "%s %s", row_get_text(row, "rx_port"),
+			delay_counters(trial, port)->received
+				? "got the group before it joined"
+				: "got no frame after joining; raise --wait, or lower --groups or --rate");
 }
 
 static int measure_port(struct subject *subject, unsigned int port, const struct burden *burden,
@@ -110,10 +110,11 @@ static int measure_port(struct subject *subject, unsigned int port, const struct
 		if (!err && !ready) {
 			row_set_text(subject_add_row(subject), "rx_port",
 				     subject->bench->rig.ports[port].info.name);
-			subject_doubt(subject, "%s",
-				      method == METHOD_A
-					      ? "the device floods new groups; use --method b, with an observer"
-					      : "a new group does not go to just the observer that joined it");
+			subject_doubt(
+				subject, "%s",
+				method == METHOD_A
+					? "the device floods new groups; use --method b, with an observer"
+					: "a new group does not go to just the observer that joined it");
 			return multicast_leave_all(multicast, trial.group);
 		}
 		err = err ?: delay_trial_run(&trial);
@@ -150,8 +151,9 @@ static int measure(struct subject *subject)
 static int prepare(const struct subject *subject)
 {
 	if (asked_method(subject) == METHOD_B && !multicast_of(subject)->observers.count)
-		return fail(EXIT_USAGE,
-			    "--method b needs 3 ports: 1 that sends, 1 or more that join, and an observer that has joined already");
+		return fail(
+			EXIT_USAGE,
+			"--method b needs 3 ports: 1 that sends, 1 or more that join, and an observer that has joined already");
 	return 0;
 }
 

@@ -40,9 +40,10 @@ static void report_receivers(const struct rig *rig, struct row *row, const struc
 		least_ns = fmin(least_ns, ns);
 		most_ns = fmax(most_ns, ns);
 		if (!isnan(ns))
-			texts[count++] = xasprintf("%s %s",
-						   rig->ports[stats->raw->paths[i].rx_port].info.name,
-						   human(ns, UNIT_NS).text);
+			texts[count++] =
+				xasprintf("%s %s",
+					  rig->ports[stats->raw->paths[i].rx_port].info.name,
+					  human(ns, UNIT_NS).text);
 	}
 	row_set_double(row, "latency_spread_ns", most_ns - least_ns);
 	row_set_text_list(row, "receiver_latencies", (const char *const *)texts, count);
@@ -85,7 +86,8 @@ static int prepare(const struct subject *subject)
 
 static uint64_t usual_ns(const struct subject *subject)
 {
-	return latency_procedure.usual_ns(subject) * (multicast_of(subject)->burdening.count ? 2 : 1);
+	return latency_procedure.usual_ns(subject) *
+	       (multicast_of(subject)->burdening.count ? 2 : 1);
 }
 
 const struct layout multicast_latency_layout = {

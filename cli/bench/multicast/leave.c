@@ -15,9 +15,10 @@ static double delay_ns(const struct delay_trial *trial, unsigned int port)
 	if (!trial->sent_ns[port] || !counters->received || delay < -delay_error_ns(trial, port))
 		subject_doubt(trial->subject, "%s was not getting the group when it left", name);
 	else if (counters->last_ns + trial->silence_ns / 2 > trial->stats.raw->schedules[0].last_ns)
-		subject_doubt(trial->subject,
-			      "%s still gets the group %s after leaving; check that the device snoops and has a querier, or raise --wait",
-			      name, human(delay, UNIT_NS).text);
+		subject_doubt(
+			trial->subject,
+			"%s still gets the group %s after leaving; check that the device snoops and has a querier, or raise --wait",
+			name, human(delay, UNIT_NS).text);
 	else /* With no delay at all, the last frame comes just before the leave. */
 		return fmax(delay, 0);
 	return NAN;
@@ -67,8 +68,9 @@ static int measure(struct subject *subject)
 	if (reach.missing || reach.leaked) {
 		subject_add_row(subject);
 		subject_doubt(subject, "%s",
-			      reach.missing ? "the device takes no further group; lower --groups"
-					    : "the device floods the group, so a leave changes nothing");
+			      reach.missing
+				      ? "the device takes no further group; lower --groups"
+				      : "the device floods the group, so a leave changes nothing");
 	} else {
 		err = time_leaves(subject, group);
 	}

@@ -10,10 +10,10 @@
 #include "util/error.h"
 #include "util/text.h"
 
-#define RFC_DURATION_NS	    (30 * NSEC_PER_SEC)
-#define BUILTIN_SUITE_NS (500 * NSEC_PER_MSEC)
-#define BUILTIN_RECEIVERS   2
-#define SPARE_GROUPS	    4096
+#define RFC_DURATION_NS	  (30 * NSEC_PER_SEC)
+#define BUILTIN_SUITE_NS  (500 * NSEC_PER_MSEC)
+#define BUILTIN_RECEIVERS 2
+#define SPARE_GROUPS	  4096
 
 const struct column multicast_summary_columns[] = {
 	COLUMN("igmp_version", "Membership", UNIT_TEXT, COLUMN_SHOW_IF_SET),
@@ -28,12 +28,10 @@ const struct column multicast_summary_columns[] = {
 	{}
 };
 
-const struct column multicast_columns[] = {
-	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
-	COLUMN("groups", "Groups", UNIT_COUNT, COLUMN_SHOW),
-	COLUMN("egress_ports", "Receivers", UNIT_COUNT, 0),
-	{}
-};
+const struct column multicast_columns[] = { COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
+					    COLUMN("groups", "Groups", UNIT_COUNT, COLUMN_SHOW),
+					    COLUMN("egress_ports", "Receivers", UNIT_COUNT, 0),
+					    {} };
 
 void multicast_report(const struct multicast *multicast, struct row *row, uint32_t groups)
 {
@@ -110,8 +108,9 @@ static int assign_ports(struct multicast *multicast, unsigned int needs)
 		observers = builtin || needs & MULTICAST_OBSERVER ||
 			    named->ports.count >= 3 + burdening;
 	if (!observers && needs & MULTICAST_OBSERVER)
-		return fail(EXIT_USAGE,
-			    "with no observer, flooding would pass for capacity; give --observers 1");
+		return fail(
+			EXIT_USAGE,
+			"with no observer, flooding would pass for capacity; give --observers 1");
 	if (!burdening && options_given(options, "burden-ports"))
 		return fail(EXIT_USAGE, "--burden-ports have no load; give --burden, such as 50%%");
 	if (!builtin)

@@ -119,7 +119,8 @@ int multicast_join(struct multicast *multicast, struct port_range ports, struct 
 		   uint64_t patience_ns, struct reach *reach);
 
 /* Leaves, and waits up to --wait until the device has noticed. */
-int multicast_leave(struct multicast *multicast, struct port_range ports, struct group_range groups);
+int multicast_leave(struct multicast *multicast, struct port_range ports,
+		    struct group_range groups);
 
 /* Every port leaves. */
 int multicast_leave_all(struct multicast *multicast, struct group_range groups);

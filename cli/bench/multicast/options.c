@@ -61,7 +61,9 @@ const struct option_group multicast_group = OPTION_GROUP("Multicast", struct mul
 
 int multicast_check_options(const struct invocation *call)
 {
-	int err = refuse_options(call, STRINGS("mesh", "direction", "to", "broadcast", "ipv6-share"), "sends from the first of --ports to the others");
+	int err = refuse_options(call,
+				 STRINGS("mesh", "direction", "to", "broadcast", "ipv6-share"),
+				 "sends from the first of --ports to the others");
 
 	if (err)
 		return err;

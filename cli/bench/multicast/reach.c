@@ -132,9 +132,10 @@ int multicast_join(struct multicast *multicast, struct port_range ports, struct 
 	do {
 		done = membership_change(&multicast->membership, IGMP_JOIN, ports, groups);
 		end_ns = end_ns ?: rig_now(rig) + patience_ns;
-		done = done ?: settle(multicast, groups,
-				      MIN(end_ns, rig_now(rig) + REPORT_AGAIN_NS), has_joined,
-				      reach);
+		done = done
+			       ?: settle(multicast, groups,
+					 MIN(end_ns, rig_now(rig) + REPORT_AGAIN_NS), has_joined,
+					 reach);
 	} while (!done && rig_now(rig) < end_ns);
 	return MIN(done, 0);
 }
@@ -153,8 +154,9 @@ int multicast_leave(struct multicast *multicast, struct port_range ports, struct
 
 	rig_set_status(rig, "leaving groups");
 	done = membership_change(&multicast->membership, IGMP_LEAVE, ports, groups);
-	done = done ?: settle(multicast, groups, rig_now(rig) + multicast->options->wait_ns,
-			      has_left, &reach);
+	done = done
+		       ?: settle(multicast, groups, rig_now(rig) + multicast->options->wait_ns,
+				 has_left, &reach);
 	return MIN(done, 0);
 }
 
@@ -169,6 +171,7 @@ int multicast_verify(struct multicast *multicast, struct group_range groups, uns
 {
 	int err = multicast_reach(multicast, groups, size, reach);
 
-	return err || has_joined(multicast, reach) ? err
-						   : multicast_reach(multicast, groups, size, reach);
+	return err || has_joined(multicast, reach)
+		       ? err
+		       : multicast_reach(multicast, groups, size, reach);
 }

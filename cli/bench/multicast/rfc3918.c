@@ -26,8 +26,9 @@ static const struct command suite_command = {
 	.summary = "Run all multicast benchmarks of RFC 3918",
 	.description =
 		"Runs throughput, mixed and latency on every size, and scaled, join, leave and capacity on the smallest. The first port sends, the last watches for leaks, and those between receive. --burden adds the burdened forms.",
-	.examples = STRINGS("dctest suite rfc3918 --size 64",
-			    "dctest suite rfc3918 --ports eth1,eth2,eth3,eth4 --rfc -o result.json"),
+	.examples =
+		STRINGS("dctest suite rfc3918 --size 64",
+			"dctest suite rfc3918 --ports eth1,eth2,eth3,eth4 --rfc -o result.json"),
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(&mixed_group, &scaled_group, &join_group, &group_capacity_group,
 				 &burden_group, MULTICAST_GROUPS, &repeat_group, &search_group,

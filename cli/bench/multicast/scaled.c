@@ -27,12 +27,11 @@ static const struct option_spec specs[] = {
 
 const struct option_group scaled_group = OPTION_GROUP("Multicast", struct scaled_options, specs);
 
-static const struct column columns[] = {
-	COLUMN_INCLUDE(multicast_columns),
-	COLUMN_INCLUDE(trial_columns),
-	COLUMN("leaked", "Leaked", UNIT_COUNT, COLUMN_SHOW | COLUMN_LOWER_IS_BETTER),
-	{}
-};
+static const struct column columns[] = { COLUMN_INCLUDE(multicast_columns),
+					 COLUMN_INCLUDE(trial_columns),
+					 COLUMN("leaked", "Leaked", UNIT_COUNT,
+						COLUMN_SHOW | COLUMN_LOWER_IS_BETTER),
+					 {} };
 
 static const struct scaled_options *options_of(const struct subject *subject)
 {
@@ -85,9 +84,10 @@ static int measure(struct subject *subject)
 		if (!err && !reach.missing)
 			err = multicast_verify(multicast, all, PROBE_SIZE, &reach);
 		if (!err && (reach.missing || (reach.leaked && !multicast->floods))) {
-			subject_doubt(subject,
-				      "%u groups are more than the device holds; lower --rounds or --add",
-				      all.count);
+			subject_doubt(
+				subject,
+				"%u groups are more than the device holds; lower --rounds or --add",
+				all.count);
 			break;
 		}
 		err = err ?: measure_round(subject, all.count);
@@ -122,8 +122,9 @@ static const struct command scaled_command = {
 	.summary = "Measure the forwarding rate with more and more groups",
 	.description =
 		"Offers --rate to --groups groups, and then to --add more in each round. The frames received and the forwarding rate are sums over all receivers.",
-	.examples = STRINGS("dctest multicast scaled",
-			    "dctest multicast scaled --ports eth1,eth2,eth3 --groups 100 --add 100"),
+	.examples =
+		STRINGS("dctest multicast scaled",
+			"dctest multicast scaled --ports eth1,eth2,eth3 --groups 100 --add 100"),
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(&scaled_group, MULTICAST_GROUPS),
 	.defaults = STRINGS("size=64"),

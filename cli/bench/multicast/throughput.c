@@ -15,36 +15,33 @@ struct mixed_options {
 	unsigned int unicast;
 };
 
-static const struct option_spec specs[] = {
-	{ .name = "multicast",
-	  .type = &option_uint,
-	  OPTION_FIELD(struct mixed_options, multicast),
-	  .initial = "1",
-	  .min = 1,
-	  .max = 100,
-	  .help = "Parts of multicast in a mix" },
-	{ .name = "unicast",
-	  .type = &option_uint,
-	  OPTION_FIELD(struct mixed_options, unicast),
-	  .initial = "1",
-	  .min = 1,
-	  .max = 100,
-	  .help = "Parts of unicast in a mix" },
-	{}
-};
+static const struct option_spec specs[] = { { .name = "multicast",
+					      .type = &option_uint,
+					      OPTION_FIELD(struct mixed_options, multicast),
+					      .initial = "1",
+					      .min = 1,
+					      .max = 100,
+					      .help = "Parts of multicast in a mix" },
+					    { .name = "unicast",
+					      .type = &option_uint,
+					      OPTION_FIELD(struct mixed_options, unicast),
+					      .initial = "1",
+					      .min = 1,
+					      .max = 100,
+					      .help = "Parts of unicast in a mix" },
+					    {} };
 
 const struct option_group mixed_group = OPTION_GROUP("Multicast", struct mixed_options, specs);
 
-static const struct column shared_columns[] = {
-	COLUMN_INCLUDE(multicast_columns),
-	COLUMN_INCLUDE(throughput_columns),
-	COLUMN("duration_s", "Duration", UNIT_SECONDS, 0),
-	COLUMN("intended_fps", "Intended", UNIT_FPS, 0),
-	COLUMN("offered_fps", "Offered", UNIT_FPS, 0),
-	COLUMN("tx_frames", "Sent", UNIT_COUNT, COLUMN_SHOW),
-	COLUMN("leaked", "Leaked", UNIT_COUNT, LEAKS),
-	{}
-};
+static const struct column shared_columns[] = { COLUMN_INCLUDE(multicast_columns),
+						COLUMN_INCLUDE(throughput_columns),
+						COLUMN("duration_s", "Duration", UNIT_SECONDS, 0),
+						COLUMN("intended_fps", "Intended", UNIT_FPS, 0),
+						COLUMN("offered_fps", "Offered", UNIT_FPS, 0),
+						COLUMN("tx_frames", "Sent", UNIT_COUNT,
+						       COLUMN_SHOW),
+						COLUMN("leaked", "Leaked", UNIT_COUNT, LEAKS),
+						{} };
 
 static const struct column aggregated_columns[] = {
 	COLUMN_INCLUDE(shared_columns),
@@ -157,7 +154,8 @@ static int measure_mixed(struct subject *subject)
 	for (size_t i = 0; !err && i < goals->loss_percent.count; i++) {
 		err = rate_search_run(&search, goals->loss_percent.items[i], &found);
 		if (!err)
-			report_classes(report(subject, &search, goals->loss_percent.items[i], &found),
+			report_classes(report(subject, &search, goals->loss_percent.items[i],
+					      &found),
 				       mix, &found);
 	}
 	rate_search_destroy(&search);
@@ -173,8 +171,9 @@ static int prepare(const struct subject *subject)
 static int prepare_mixed(const struct subject *subject)
 {
 	if (subject->bench->traffic->stack.vni.set)
-		return fail(EXIT_USAGE,
-			    "unicast does not go through the tunnel; leave out --vxlan, or use 'multicast throughput'");
+		return fail(
+			EXIT_USAGE,
+			"unicast does not go through the tunnel; leave out --vxlan, or use 'multicast throughput'");
 	return prepare(subject);
 }
 
