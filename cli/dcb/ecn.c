@@ -35,6 +35,7 @@ struct marking {
 	double drain_fps; /* of the egress, once it has been seen full */
 	double error_ns;
 	bool overflowed;
+	bool stalled;
 };
 
 static void watch_for_marks(struct class_bench *own)
@@ -58,6 +59,7 @@ static void take_note(struct marking *marking, const struct class_tally *tally)
 	if (overflowed || tally->stats->queue_grew)
 		marking->drain_fps = fmax(marking->drain_fps, tally->output_fps);
 	marking->overflowed |= overflowed;
+	marking->stalled |= tally->fell_short;
 	marking->error_ns = (double)tally->stats->raw->clock_resolution_ns;
 }
 
@@ -92,6 +94,18 @@ static int try_load(struct marking *marking, double percent)
 	return 0;
 }
 
+/* Stalls lower the rate that was measured; the true one is then between that and the port's. */
+static double error_bytes(const struct marking *marking, double wait_ns)
+{
+	const struct class_bench *own = marking->own;
+	double line_fps = frame_size_fps(own->size, class_bench_egress_bps(own, 0));
+	double frames = 2 + marking->error_ns * marking->drain_fps / NSEC_PER_SEC;
+
+	if (marking->stalled)
+		frames += wait_ns * fabs(line_fps - marking->drain_fps) / NSEC_PER_SEC;
+	return ceil(frames * frame_size_mean(own->size));
+}
+
 /* A frame waits for those before it to leave, so its delay tells how many they were. */
 static void conclude(const struct marking *marking)
 {
@@ -113,8 +127,7 @@ static void conclude(const struct marking *marking)
 	}
 	row_set_double(summary, "marking_delay_ns", wait_ns);
 	row_set_double(summary, "marking_depth_bytes", round(wait_ns * bytes_per_ns));
-	row_set_double(summary, "depth_error_bytes",
-		       ceil(2 * frame_size_mean(own->size) + marking->error_ns * bytes_per_ns));
+	row_set_double(summary, "depth_error_bytes", error_bytes(marking, wait_ns));
 	class_bench_check(own, VERDICT_PASSED, marking->priority, 0, "marks frames when congested");
 }
 

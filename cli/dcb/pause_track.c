@@ -129,19 +129,44 @@ void track_release(struct track *track)
 	free(track->xons.ns);
 }
 
+static double kept_percent(const struct times *times, const struct track *track, double from_ns,
+			   double to_ns)
+{
+	size_t frames = count_until(times, to_ns) - count_until(times, from_ns);
+
+	return 100 * (double)frames * track->spacing_ns / (to_ns - from_ns);
+}
+
+/* Whether the sender never stood still for more than @slack_ns in a stretch. */
+static bool ran_steadily(const struct track *witness, double from_ns, double to_ns, double slack_ns)
+{
+	size_t gap = longest_gap(&witness->sent, from_ns, to_ns);
+
+	return gap && witness->sent.ns[gap] - witness->sent.ns[gap - 1] <=
+			      slack_ns + 2 * witness->spacing_ns * witness->unevenness;
+}
+
 static bool undisturbed(const struct track *track, size_t pause, const struct track *witness)
 {
 	double from_ns = track->xoffs.ns[pause], to_ns = track->xons.ns[pause];
-	double slack_ns = DISTURBANCE * track->asked_ns;
-	size_t gap;
+	double slack_ns = DISTURBANCE * track->asked_ns, rounding;
 
 	if (fabs(to_ns - from_ns - track->asked_ns) > slack_ns)
 		return false;
 	if (!witness)
 		return true;
-	gap = longest_gap(&witness->sent, from_ns - slack_ns, to_ns + slack_ns);
-	return gap && witness->sent.ns[gap] - witness->sent.ns[gap - 1] <=
-			      slack_ns + 2 * witness->spacing_ns * witness->unevenness;
+	rounding = witness->spacing_ns * witness->unevenness / track->asked_ns;
+	return ran_steadily(witness, from_ns - slack_ns, to_ns + slack_ns, slack_ns) &&
+	       kept_percent(&witness->sent, witness, from_ns, to_ns) >=
+		       100 * (1 - DISTURBANCE / 2 - rounding);
+}
+
+/* A stall of the sender would pass for a late resumption. Once it has ended it cannot stall. */
+static bool stall_explains(const struct track *witness, double due_ns, double resumed_ns)
+{
+	return witness && resumed_ns > due_ns &&
+	       count_until(&witness->sent, resumed_ns) < witness->sent.count &&
+	       !ran_steadily(witness, due_ns, resumed_ns, DISTURBANCE * (resumed_ns - due_ns));
 }
 
 struct pause_timing track_time(const struct track *track, const struct track *witness)
@@ -156,7 +181,8 @@ struct pause_timing track_time(const struct track *track, const struct track *wi
 		double from_ns = track->xoffs.ns[i], to_ns = track->xons.ns[i], stop_ns;
 		size_t gap = longest_gap(arrived, from_ns, to_ns);
 
-		if (!gap || !undisturbed(track, i, witness))
+		if (!gap || !undisturbed(track, i, witness) ||
+		    stall_explains(witness, to_ns, arrived->ns[gap]))
 			continue;
 		/* It stopped at some time before the next frame would have come. */
 		stop_ns = fmin(arrived->ns[gap - 1] + track->spacing_ns / 2, arrived->ns[gap]);
@@ -192,12 +218,11 @@ double track_kept_percent(const struct track *other, const struct track *paused,
 
 	for (size_t i = 0; i < paused->xoffs.count; i++) {
 		double from_ns = paused->xoffs.ns[i], to_ns = paused->xons.ns[i];
-		size_t frames = count_until(&other->arrived, to_ns) -
-				count_until(&other->arrived, from_ns);
 
 		if (undisturbed(paused, i, witness) && !paused_between(other, from_ns, to_ns))
-			times_add(&shares,
-				  100 * (double)frames * other->spacing_ns / (to_ns - from_ns));
+			times_add(&shares, kept_percent(&other->arrived, other, from_ns, to_ns));
 	}
+	if (shares.count < PAUSES_MIN)
+		shares.count = 0;
 	return take_median(&shares);
 }

@@ -5,6 +5,9 @@
 
 #include <dctest/dctest.h>
 
+/* The median of fewer may be the one that went wrong. */
+#define PAUSES_MIN 3
+
 /* Times count from the trial's start, and rise. */
 struct times {
 	double *ns;

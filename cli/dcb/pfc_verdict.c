@@ -7,7 +7,6 @@
 #include "util/alloc.h"
 
 #define CLOCK_SKEW 200e-6
-#define PAUSES_MIN 3
 /* A pause has to be this many times the error for its absence to be told from its presence. */
 #define ERRORS_IN_PAUSE 4
 #define KEPT_PERCENT	90

@@ -287,7 +287,8 @@ static int run(const struct invocation *call)
 	struct dcb_classes classes;
 	int err = classes_from_options(&classes, call->options, 0);
 
-	if (!err && __builtin_popcount(classes.tested) < 2)
+	if (!err && !classes_dcbx_timeout_ns(call->options) &&
+	    __builtin_popcount(classes.tested) < 2)
 		return fail(
 			EXIT_USAGE,
 			"two or more classes have to compete; name them, as in --ets 0:30,3:70 --strict 6");
@@ -327,7 +328,7 @@ static const struct command qos_command = {
 		STRINGS("dctest qos --ports eth1,eth2,eth3 --ets 0:10,3:60,4:30 --strict 6",
 			"dctest qos --ports eth1,eth2,eth3 --ets 1:30,2:70 --dscp-map 1:10,2:18"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(&ets_group, &dscp_group, &qos_group, &obey_group, BENCH_GROUPS),
+	.options = OPTION_GROUPS(&ets_group, &negotiate_group, &dscp_group, &qos_group, &obey_group, BENCH_GROUPS),
 	.defaults = STRINGS("size=1024", "flows=1", "duration=2s"),
 	.layout = &layout,
 	.run = run,

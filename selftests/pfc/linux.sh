@@ -16,7 +16,7 @@ make_egress()
 # band NUMBER PROTOCOL MATCH...: veth clears a frame's priority, so filters choose the band.
 band()
 {
-	tc -n dut qdisc add dev s3 parent "2:$1" pfifo limit 20
+	tc -n dut qdisc add dev s3 parent "2:$1" pfifo limit 300
 	tc -n dut filter add dev s3 parent 2: protocol "$2" flower "${@:3}" classid "2:$1"
 }
 
