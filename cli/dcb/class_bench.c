@@ -79,8 +79,10 @@ static int measure_size(struct class_bench *own, const struct class_test *test)
 	int err = 0;
 
 	for_each_priority(priority, own->classes.tested) {
+		const struct frame_size *size = test->dress ? test->dress(own, priority) : own->size;
+
 		show_class(&own->bench.fitted, &own->classes, priority);
-		workload_create(&own->workloads[priority], &own->bench, own->size);
+		workload_create(&own->workloads[priority], &own->bench, size);
 		if (err)
 			continue;
 		err = workload_prove(&own->workloads[priority]);
@@ -98,7 +100,7 @@ int class_bench_run(const struct invocation *call, const struct dcb_classes *cla
 {
 	struct traffic_options traffic =
 		*(const struct traffic_options *)options_get(call->options, &traffic_group);
-	struct class_bench own = { .call = call, .classes = *classes };
+	struct class_bench own = { .call = call, .test = test, .classes = *classes };
 	struct bench_config config = {
 		.builtin_ports = test->fan_in ? FAN_IN_PORTS : 2,
 		.builtin_cable = test->builtin_cable,
@@ -124,6 +126,8 @@ int class_bench_run(const struct invocation *call, const struct dcb_classes *cla
 		err = measure_size(&own, test);
 	}
 
+	if (test->finish)
+		test->finish(&own);
 	free(own.numbers);
 	free(own.schedules);
 	free(own.streams);

@@ -7,6 +7,7 @@
 #include "dcb/classes.h"
 
 struct class_bench;
+struct class_tally;
 
 struct class_test {
 	bool fan_in;	    /* all ports send to the last, and not in pairs */
@@ -16,11 +17,20 @@ struct class_test {
 	int (*prepare)(struct class_bench *own);
 	/* Called for each size, once every class has been seen to get through. */
 	int (*measure)(struct class_bench *own);
+	/* Optional: changes the bench's headers to those of one class, and returns its size. */
+	const struct frame_size *(*dress)(struct class_bench *own, unsigned int priority);
+	/* Optional: further checks of a class that is to be lossless. */
+	void (*judge)(const struct class_bench *own, const struct class_tally *tally,
+		      unsigned int priority);
+	/* Optional: the last use of the open bench, also after a failure. */
+	void (*finish)(struct class_bench *own);
+	void *context;
 };
 
 struct class_bench {
 	struct bench bench;
 	const struct invocation *call;
+	const struct class_test *test;
 	struct dcb_classes classes;
 	const struct frame_size *size;
 	struct workload workloads[PRIORITY_COUNT];

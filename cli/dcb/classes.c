@@ -176,12 +176,12 @@ static int read_dscp(struct dcb_classes *classes, const struct options *options)
 
 	for (unsigned int i = 0; i < PRIORITY_COUNT; i++)
 		classes->dscp[i] = CLASS_SELECTOR * i;
-	for (size_t i = 0; i < map->count; i++)
+	for (size_t i = 0; map && i < map->count; i++)
 		classes->dscp[map->items[i].priority] = map->items[i].value;
-	classes->by_dscp = map->count || traffic->stack.dscp.set;
+	classes->by_dscp = (map && map->count) || traffic->stack.dscp.set;
 
 	if (traffic->stack.dscp.set) {
-		if (map->count || __builtin_popcount(classes->pfc) != 1)
+		if ((map && map->count) || __builtin_popcount(classes->pfc) != 1)
 			return fail(
 				EXIT_USAGE,
 				"--dscp suits one class; give them all in --dscp-map, as in 3:26,4:34");

@@ -25,7 +25,7 @@ static const struct option_spec specs[] = {
 	{}
 };
 
-static const struct option_group lossless_group = OPTION_GROUP("Flow control",
+const struct option_group lossless_group = OPTION_GROUP("Flow control",
 							       struct lossless_options, specs);
 
 static const char *find_fault(const struct class_tally *tally)
@@ -130,6 +130,8 @@ static void judge(const struct class_bench *own, const struct stats *stats, uint
 			class_bench_check(own, VERDICT_PASSED, priority, 0,
 					  "loses nothing when congested %s",
 					  together ? "with the others" : "alone");
+		if (own->test->judge)
+			own->test->judge(own, &tallies[priority], priority);
 	}
 }
 
@@ -158,7 +160,7 @@ static int congest(struct class_bench *own, uint8_t lossless)
 	return 0;
 }
 
-static int measure(struct class_bench *own)
+int lossless_measure(struct class_bench *own)
 {
 	uint8_t pfc = own->classes.pfc;
 	int err = 0;
@@ -179,7 +181,7 @@ static int run(const struct invocation *call)
 		.fan_in = true,
 		.mixed_sizes = true,
 		.prepare = prepare,
-		.measure = measure,
+		.measure = lossless_measure,
 	};
 	struct dcb_classes classes;
 
@@ -187,7 +189,7 @@ static int run(const struct invocation *call)
 		       ?: class_bench_run(call, &classes, &test);
 }
 
-static const struct column columns[] = {
+const struct column lossless_columns[] = {
 	COLUMN("scenario", "Scenario", UNIT_TEXT, COLUMN_SHOW),
 	COLUMN("congestion", "Congestion", UNIT_TEXT, 0),
 	COLUMN_INCLUDE(class_columns),
@@ -200,7 +202,7 @@ static const struct column columns[] = {
 };
 
 static const struct layout layout = {
-	.rows = columns,
+	.rows = lossless_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("scenario", "frame_size", "priority", "dscp", "pfc", "intended_fps",
 			 "offered_fps", "rx_frames", "lost", "tester_dropped", "rx_pause_frames",

@@ -11,4 +11,9 @@
 bool lossless_holds(const struct class_bench *own, const struct class_tally *tally,
 		    unsigned int priority, size_t path);
 
+/* The parts of "pfc lossless", for a test with frames of its own. */
+extern const struct option_group lossless_group;
+extern const struct column lossless_columns[];
+int lossless_measure(struct class_bench *own);
+
 #endif

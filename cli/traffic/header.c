@@ -91,9 +91,7 @@ unsigned int header_least_size(const struct header *header)
 
 void header_attach(const struct header *header, struct dctest_stream *stream)
 {
-	static const uint8_t blank_trailer[DCTEST_TRAILER_MAX];
-
-	stream->trailer = blank_trailer;
+	stream->trailer = header->trailer;
 	stream->trailer_length = header->trailer_length;
 	stream->crc = header->trailer_length ? &header->crc : NULL;
 	stream->header = header->bytes;

@@ -33,6 +33,7 @@ struct header {
 	unsigned int transport_offset;
 
 	/* A trailer holds a CRC. */
+	uint8_t trailer[DCTEST_TRAILER_MAX];
 	unsigned int trailer_length;
 	struct dctest_crc crc;
 	uint8_t crc_ones[HEADER_SIZE_MAX];
@@ -71,6 +72,8 @@ extern const struct layer layer_udp;
 extern const struct layer layer_tcp;
 extern const struct layer layer_vxlan;
 extern const struct layer layer_rocev2;
+extern const struct layer layer_fabric_ethernet;
+extern const struct layer layer_fcoe;
 
 /* @stack lists the layers from the outside in, and ends with NULL. */
 void header_build(struct header *header, const struct layer *const *stack,

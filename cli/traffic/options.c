@@ -2,6 +2,7 @@
 /* The traffic options, and making their sizes suit their headers. */
 #include <stdlib.h>
 
+#include "fcoe/fc.h"
 #include "traffic/traffic.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -130,8 +131,8 @@ static const struct option_spec specs[] = {
 	  .type = &option_choice,
 	  FIELD(stack.protocol),
 	  .initial = "udp",
-	  .choices = STRINGS("udp", "tcp", "rocev2"),
-	  .help = "Headers after IP; no connection is opened" },
+	  .choices = STRINGS("udp", "tcp", "rocev2", "fcoe"),
+	  .help = "Headers after IP, or FCoE in its place; no connection is opened" },
 	{ .name = "destination-port",
 	  .type = &option_setting,
 	  FIELD(stack.destination_port),
@@ -203,6 +204,27 @@ static int fit_size(const struct fitting *fitting, const struct frame_size *aske
 	return 0;
 }
 
+/* An FC payload is whole words. The least size has a signature of 18 bytes for its payload. */
+static int fit_words(const struct fitting *fitting, struct frame_size *size)
+{
+	unsigned int most = fitting->least - DCTEST_SIGNATURE_SIZE + FC_PAYLOAD_MAX;
+
+	for (size_t i = 0; i < size->count; i++) {
+		unsigned int bytes = size->sizes[i];
+
+		size->sizes[i] = (bytes + FC_WORD - 1) / FC_WORD * FC_WORD;
+		if (bytes > most || (bytes % FC_WORD && fitting->chosen && !size->is_imix))
+			return fail(EXIT_USAGE,
+				    "FCoE has no frame of %u bytes; give a --size that is a multiple of 4, up to %u",
+				    bytes, most);
+		if (bytes % FC_WORD)
+			result_add_departure(fitting->result,
+					     "Frames of %u bytes are raised to %u, as FCoE has whole words",
+					     bytes, size->sizes[i]);
+	}
+	return 0;
+}
+
 static int fit_sizes(struct traffic_options *options, const struct traffic_options *asked,
 		     struct fitting *fitting)
 {
@@ -212,6 +234,8 @@ static int fit_sizes(struct traffic_options *options, const struct traffic_optio
 
 	for (size_t i = 0; !err && i < asked->sizes.count; i++) {
 		err = fit_size(fitting, &asked->sizes.items[i], &sizes[count++]);
+		if (!err && asked->stack.protocol == PROTOCOL_FCOE)
+			err = fit_words(fitting, &sizes[count - 1]);
 		/* Two default sizes may have been raised to the same. */
 		if (!fitting->chosen && count > 1 &&
 		    frame_size_mean(&sizes[count - 1]) == frame_size_mean(&sizes[count - 2]))

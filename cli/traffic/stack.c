@@ -78,6 +78,10 @@ static const char *conflict(const struct stack_options *options)
 
 	if (options->outer_vlans.count && !options->vlans.count)
 		return "--outer-vlan is the first of two tags; give the second with --vlan";
+	if (options->protocol == PROTOCOL_FCOE &&
+	    (options->ipv6 || options->ipv6_percent || options->labels.count || options->vni.set ||
+	     options->dscp.set || options->ecn || options->random.count || chooses_port))
+		return "FCoE has no IP header; leave out the options of IP, MPLS, tunnels and ports";
 	if (options->ipv6 && options->ipv6_percent)
 		return "--ipv6 leaves no IPv4 for --ipv6-share to mix with; give one of them";
 	if (options->ipv6_percent != round(options->ipv6_percent))
@@ -126,7 +130,7 @@ int stack_check_ports(const struct stack_options *options, unsigned int port_cou
 static const struct layer **list_link(const struct stack_options *options, unsigned int port,
 				      const struct layer **next)
 {
-	*next++ = &layer_ethernet;
+	*next++ = options->fabric_ports ? &layer_fabric_ethernet : &layer_ethernet;
 	if (stack_outer_vlan(options, port).set)
 		*next++ = &layer_outer_vlan;
 	if (stack_vlan(options, port).set)
@@ -154,6 +158,11 @@ void stack_list_layers(const struct stack_options *options, unsigned int port,
 	unsigned int extensions = options->ipv6 ? extension_set(options) : 0;
 	const struct layer **next = list_link(options, port, layers);
 
+	if (options->protocol == PROTOCOL_FCOE) {
+		*next++ = &layer_fcoe;
+		*next = NULL;
+		return;
+	}
 	*next++ = options->ipv6 ? &layer_ipv6 : &layer_ipv4;
 	for (unsigned int i = 0; i < EXTENSION_CHAIN; i++) {
 		if (extensions & BIT(i))

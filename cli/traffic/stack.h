@@ -27,6 +27,14 @@ enum protocol {
 	PROTOCOL_UDP,
 	PROTOCOL_TCP,
 	PROTOCOL_ROCEV2,
+	PROTOCOL_FCOE, /* in place of IP as well */
+};
+
+/* A port that has logged in to a Fibre Channel fabric. */
+struct fabric_port {
+	uint64_t mac;
+	uint64_t forwarder_mac;
+	uint32_t fcid;
 };
 
 /* In the order of RFC 8200. */
@@ -68,6 +76,7 @@ struct stack_options {
 	enum protocol protocol;
 	struct setting destination_port;
 	const struct hosts *hosts; /* of the outermost IP header; NULL for the usual addresses */
+	const struct fabric_port *fabric_ports; /* NULL, or one for each port */
 };
 
 struct layer;

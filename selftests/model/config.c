@@ -72,6 +72,10 @@ static const struct option_spec specs[] = {
 	TIME("leave-delay", snooping.leave_ns),
 	TIME("query-interval", snooping.query_ns, .initial = "125s", .min = NSEC_PER_USEC),
 
+	SETTING("fcf", option_flag, fabric.on),
+	SETTING("fcf-logins", option_uint, fabric.logins, .initial = "65535", .max = 65535),
+	SETTING("fcf-fault", option_choice, fabric.fault, .choices = FABRIC_FAULT_NAMES),
+
 	SETTING("drop", option_u64, drop_every, .min = 1),
 	SETTING("duplicate", option_u64, duplicate_every, .min = 1),
 	SETTING("corrupt", option_u64, corrupt_every, .min = 1),

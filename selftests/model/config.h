@@ -3,6 +3,7 @@
 #ifndef MODEL_CONFIG_H
 #define MODEL_CONFIG_H
 
+#include "model/fabric.h"
 #include "model/snooping.h"
 #include "options/option.h"
 
@@ -84,6 +85,7 @@ struct model_config {
 	bool flood;
 	bool broadcast;
 	struct snooping_config snooping;
+	struct fabric_config fabric;
 
 	OPTION_LIST(unsigned int) dead_path;
 	uint64_t drop_every;

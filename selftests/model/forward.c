@@ -37,6 +37,8 @@ static void look_up(void *context, struct frame *frame)
 	struct model_switch *sw = context;
 	int port;
 
+	if (sw->config->fabric.on && fabric_take(sw, frame))
+		return;
 	if (!(source & MAC_GROUP_BIT))
 		table_learn(&sw->table, source, frame->ingress, sw->events->now_ps);
 	port = table_find(&sw->table, destination, sw->events->now_ps);

@@ -25,6 +25,7 @@ void switch_init(struct model_switch *sw, const struct model_config *config, str
 void switch_release(struct model_switch *sw)
 {
 	snooping_release(sw);
+	fabric_release(sw);
 	table_release(&sw->table);
 	free(sw->ports);
 }

@@ -62,6 +62,7 @@ struct model_switch {
 	struct table table;
 	struct faults faults;
 	struct snooping *snooping; /* NULL until a port reports a group */
+	struct fabric *fabric;	   /* NULL until a port speaks FIP */
 };
 
 /* switch.c */
