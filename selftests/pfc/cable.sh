@@ -5,14 +5,14 @@
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-# A busy machine may leave too few pauses undisturbed. That is no verdict, so it gets another go.
+# A busy machine may leave too few pauses undisturbed. That is no verdict, so more are sent.
 respond()
 {
-	local attempt status
+	local pauses status
 
-	for ((attempt = 0; attempt < 8; attempt++)); do
+	for pauses in 60 200 600 1800; do
 		status=0
-		"$DCTEST" pfc response --pauses 40 --json "$@" >stdout 2>stderr || status=$?
+		"$DCTEST" pfc response --pauses $pauses --json "$@" >stdout 2>stderr || status=$?
 		((status == 3)) || break
 	done
 	assert_eq "$status" 0 "the exit status, with $(<stderr) $(jq -c .checks stdout)"
@@ -22,7 +22,7 @@ respond()
 test_pause_agrees_with_the_quanta()
 {
 	make_cable a b
-	respond --ports a,b --engine "$1" --pfc 3,4 --quanta 20000 --pauses 25
+	respond --ports a,b --engine "$1" --pfc 3,4 --quanta 20000
 	assert_json stdout ".ports[] | .engine == \"$1\""
 	assert_json stdout '.results | length == 4'
 	assert_json stdout '.results[] |
