@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/if_arp.h>
+#include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
 
 #include "port.h"
@@ -21,6 +22,10 @@ static int port_attach(struct port *port, struct net_device *dev, struct netlink
 	if (dev->type != ARPHRD_ETHER) {
 		NL_SET_ERR_MSG(extack, "the device is not Ethernet");
 		return -EINVAL;
+	}
+	if (port->analysed && vlan_uses_dev(dev)) {
+		NL_SET_ERR_MSG(extack, "a VLAN device would take the device's tagged frames first");
+		return -EBUSY;
 	}
 	if (port->analysed && netdev_rx_handler_register(dev, dctest_receive, port)) {
 		NL_SET_ERR_MSG(extack,

@@ -98,7 +98,7 @@ static int gather_streams(struct dctest *tester, struct dctest_result *result)
 	return err;
 }
 
-static void schedule_add(struct dctest_schedule_result *total, const struct dct_schedule *spec,
+static void schedule_add(struct dctest_schedule_result *total,
 			 const struct dct_schedule_counts *part)
 {
 	if (part->sent && (!total->sent || part->first_ns < total->first_ns))
@@ -114,15 +114,13 @@ static void schedule_add(struct dctest_schedule_result *total, const struct dct_
 	total->stalled_ns = dp_max(total->stalled_ns, part->stalled_ns);
 	total->pause_frames = dp_max(total->pause_frames, part->pause_frames);
 	total->paused_ns = dp_max(total->paused_ns, part->paused_ns);
-	total->catch_up_ns = dp_max(total->catch_up_ns,
-				    dp_min(part->longest_gap_ns, spec->credit_ns));
+	total->catch_up_ns = dp_max(total->catch_up_ns, part->made_up_ns);
 }
 
 static int gather_lane(struct dctest *tester, struct dctest_result *result, uint32_t index)
 {
 	const struct dct_lane *lane = &tester->trial->program.lanes[index];
 	const uint32_t *origins = &tester->trial->schedule_origins[lane->schedules.first];
-	const struct dct_schedule *specs = &tester->trial->program.schedules[lane->schedules.first];
 	struct dctest_port_result *port = &result->ports[lane->port];
 	struct dct_schedule_counts schedules[DCT_SCHEDULES_MAX];
 	struct dct_lane_counts counts;
@@ -140,7 +138,7 @@ static int gather_lane(struct dctest *tester, struct dctest_result *result, uint
 	port->tx_threads = dp_max(port->tx_threads, lane->queue + 1);
 	for (uint32_t i = 0; i < lane->schedules.count; i++) {
 		result->schedules[origins[i]].port = lane->port;
-		schedule_add(&result->schedules[origins[i]], &specs[i], &schedules[i]);
+		schedule_add(&result->schedules[origins[i]], &schedules[i]);
 	}
 	return 0;
 }
@@ -161,6 +159,7 @@ static int gather_link(struct port *port, struct dctest_link_counters *link)
 		return err;
 	link->rx_overruns = increase(before->rx_overruns, after.rx_overruns);
 	link->rx_dropped = increase(before->rx_dropped, after.rx_dropped);
+	link->tx_dropped = increase(before->tx_dropped, after.tx_dropped);
 	link->fcs_errors = increase(before->fcs_errors, after.fcs_errors);
 	link->rx_pause_frames = increase(before->rx_pause_frames, after.rx_pause_frames);
 	link->tx_pause_frames = increase(before->tx_pause_frames, after.tx_pause_frames);

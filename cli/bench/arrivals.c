@@ -149,6 +149,21 @@ static double own_queue_ns(const struct stats *stats, const struct rig *rig, uns
 	return idle * stats->duration_ns * EIGHTH / 2 < catch_up_ns ? catch_up_ns : 0;
 }
 
+static void allow_for_own_queues(struct stats *stats, const struct rig *rig)
+{
+	double queue_ns[DCTEST_PORTS_MAX];
+
+	for (unsigned int i = 0; i < rig->port_count; i++)
+		queue_ns[i] = own_queue_ns(stats, rig, i);
+	for (size_t i = 0; i < stats->raw->path_count; i++) {
+		struct delivery *path = &stats->paths[i];
+
+		path->clock_error_ns += queue_ns[stats->raw->paths[i].tx_port];
+		stats->total.clock_error_ns = fmax(stats->total.clock_error_ns,
+						   path->clock_error_ns);
+	}
+}
+
 static struct timeline *draw_timelines(const struct stats *stats, const struct rig *rig)
 {
 	const struct dctest_result *raw = stats->raw;
@@ -252,6 +267,7 @@ void arrivals_analyse(struct stats *stats, const struct rig *rig)
 		return;
 
 	lines = draw_timelines(stats, rig);
+	allow_for_own_queues(stats, rig);
 	for (const struct timeline *line = lines; line < lines + line_count; line++) {
 		bool grew;
 

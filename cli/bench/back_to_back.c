@@ -83,10 +83,9 @@ static void report(const struct bursting *bursting, struct row *row)
 
 static int search_repeatedly(struct subject *subject, struct row *row)
 {
-	double max_fps = bench_max_fps(subject->bench, subject->workload.size);
 	struct bursting bursting;
 	int err = bursts_begin(&bursting, subject, &subject->workload,
-			       workload_share(&subject->workload, max_fps));
+			       subject->bench->options->rate);
 
 	while (!err && bursting.frames.count < subject_repeats(subject))
 		err = bursts_search(&bursting);
@@ -101,11 +100,12 @@ static int search_repeatedly(struct subject *subject, struct row *row)
 
 static int measure(struct subject *subject)
 {
+	double burst_fps = bench_asked_fps(subject->bench, subject->workload.size);
 	struct row *row = subject_add_row(subject);
 	int err = 0;
 
 	row_set_double(row, "line_fps", bench_line_fps(subject->bench, subject->workload.size));
-	if (subject_overload_threshold(subject, row))
+	if (subject_overload_threshold(subject, burst_fps, row))
 		err = search_repeatedly(subject, row);
 	if (err)
 		result_discard_row(subject->call->result, row);

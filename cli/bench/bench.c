@@ -124,6 +124,15 @@ double bench_max_fps(const struct bench *bench, const struct frame_size *size)
 	return fps;
 }
 
+double bench_asked_fps(const struct bench *bench, const struct frame_size *size)
+{
+	double fps = 0;
+
+	for (size_t i = 0; i < bench->mesh.sender_count; i++)
+		fps += asked_fps(bench, bench->mesh.senders[i].port, size);
+	return fps;
+}
+
 double bench_builtin_fps(const struct bench *bench, const struct frame_size *size)
 {
 	double port_fps[DCTEST_PORTS_MAX];
@@ -153,6 +162,10 @@ static int check_rate(const struct bench *bench, unsigned int index)
 
 	if (port->info.is_virtual || !port->speed_bps)
 		return bench_check_percent(bench, index, bench->options->rate);
+	/* The frames would queue in its own ring, and that would look like the device's delay. */
+	if (port->info.speed_bps && port->speed_bps > port->info.speed_bps && !bench->rig.force)
+		return fail(EXIT_USAGE, "the link of %s runs at %s; lower --speed, or pass --force",
+			    port->info.name, human((double)port->info.speed_bps, UNIT_BPS).text);
 
 	for (size_t i = 0; i < bench->traffic->sizes.count; i++) {
 		const struct frame_size *size = &bench->traffic->sizes.items[i];

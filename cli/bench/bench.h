@@ -68,11 +68,13 @@ void bench_close(struct bench *bench);
  * line:	fills the tightest port; NaN if a speed is unknown
  * full:	the most that the ports allow; may be INFINITY
  * max:		the same within --rate
+ * asked:	--rate on every sender, whatever the receivers can take; may be INFINITY
  * builtin:	what the built-in switch forwards; NaN with any other device
  */
 double bench_line_fps(const struct bench *bench, const struct frame_size *size);
 double bench_full_fps(const struct bench *bench, const struct frame_size *size);
 double bench_max_fps(const struct bench *bench, const struct frame_size *size);
+double bench_asked_fps(const struct bench *bench, const struct frame_size *size);
 double bench_builtin_fps(const struct bench *bench, const struct frame_size *size);
 
 /* What @rate asks of @port, as the rate of a schedule. */

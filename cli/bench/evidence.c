@@ -20,7 +20,10 @@ bool evidence_fails(const struct goal *goal, const struct search_trial *trial)
 
 bool evidence_saturated(const struct search_trial *trial)
 {
-	return trial->outcome.fell_short && trial->outcome.offered < trial->load / 2;
+	const struct search_outcome *outcome = &trial->outcome;
+
+	/* One stall, however long, says nothing of what the tester can reach. */
+	return outcome->fell_short && outcome->offered + outcome->stall_loss < trial->load / 2;
 }
 
 double evidence_ceiling(const struct search_trial *failed)

@@ -57,7 +57,7 @@ static int prepare(const struct subject *subject)
 			"With no line rate, loads descend from the most that the tester sends");
 	else if (max_fps < bench_full_fps(subject->bench, size))
 		result_add_departure(result, "Loads descend from --rate, not from the line rate");
-	return 0;
+	return subject_check_rate(subject);
 }
 
 static uint64_t usual_ns(const struct subject *subject)
@@ -72,7 +72,7 @@ static bool lossless(const struct stats *stats, double step_fps)
 {
 	if (stats->fell_short && stats->offered_fps >= step_fps)
 		return false;
-	return !stats->total.lost && !stats->total.tester_dropped && !stats->queue_grew;
+	return !stats_device_failed(stats) && !stats->total.tester_dropped;
 }
 
 static void add_row(const struct subject *subject, const struct stats *stats)

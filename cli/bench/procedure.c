@@ -58,6 +58,9 @@ int subject_search(struct subject *subject, double loss_percent, struct throughp
 	if (!err && loss_percent == lowest_goal(subject)) {
 		subject->searched = true;
 		subject->throughput_fps = found->fps;
+		subject->lost_fps = loss_percent && found->accepted
+					    ? found->fps * stats_loss_ratio(found->accepted)
+					    : 0;
 		subject->limited_by = found->limited_by;
 	}
 	return err;
@@ -115,14 +118,19 @@ static double overloaded_fps(const struct rate_search *search)
 	return fps;
 }
 
-double subject_overload_threshold(const struct subject *subject, struct row *row)
+double subject_overload_threshold(const struct subject *subject, double reach_fps, struct row *row)
 {
 	double full_fps = bench_full_fps(subject->bench, subject->workload.size);
 	enum limited_by limit = subject->limited_by;
-	double fps = subject->throughput_fps;
+	double fps = subject->throughput_fps - subject->lost_fps;
 
 	if (!subject->searched && fps >= full_fps)
 		limit = LIMITED_BY_LINE;
+	/* Senders that together are faster than a receiver's line fill the buffer before it. */
+	if (limit == LIMITED_BY_LINE && reach_fps > full_fps * (1 + SHORTFALL_MAX)) {
+		fps = bench_line_fps(subject->bench, subject->workload.size);
+		limit = LIMITED_BY_DUT;
+	}
 	/* A stall spoilt only the deciding trial. RFC 9004 allows this approximation. */
 	if (limit == LIMITED_BY_TESTER && overloaded_fps(&subject->search) >= fps) {
 		fps = overloaded_fps(&subject->search);
@@ -141,6 +149,20 @@ double subject_overload_threshold(const struct subject *subject, struct row *row
 	else
 		subject_doubt(subject, "the tester cannot offer more than the device forwards");
 	return 0;
+}
+
+int subject_check_rate(const struct subject *subject)
+{
+	const struct bench *bench = subject->bench;
+	double full_fps = bench_full_fps(bench, subject->workload.size);
+	double asked_fps = bench_asked_fps(bench, subject->workload.size);
+
+	if (bench->options->rate.kind == RATE_MAX || asked_fps <= full_fps * (1 + SHORTFALL_MAX))
+		return 0;
+	return fail(
+		EXIT_USAGE,
+		"the tightest port carries only %.4g%% of --rate; lower it, or overload the port with 'dctest send'",
+		100 * full_fps / asked_fps);
 }
 
 static void create_subjects(struct agenda *agenda, struct bench *bench,
@@ -229,6 +251,11 @@ static int plan_step(struct agenda *agenda, const struct procedure *procedure,
 	if (err)
 		return err;
 	step.searches = must_search(agenda, subject);
+	if (procedure->needs && !step.searches && !agenda->is_suite) {
+		err = subject_check_rate(subject);
+		if (err)
+			return err;
+	}
 	step.usual_ns = procedure->usual_ns(subject);
 	list_departures(agenda, &step);
 

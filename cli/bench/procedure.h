@@ -17,6 +17,7 @@ struct subject {
 
 	/* At the lowest loss goal. If it was not searched for it is --rate, limited by nothing. */
 	double throughput_fps;
+	double lost_fps; /* of that, as the goal allowed */
 	enum limited_by limited_by;
 };
 
@@ -70,8 +71,12 @@ void subject_doubt(const struct subject *subject, const char *fmt, ...) __printf
 
 /*
  * The rate that a load must exceed to overload the device, which is also set as "throughput_fps".
- * 0 if no such load can be offered; "limited_by" is then set, and the result says why.
+ * 0 if no such load can be offered; "limited_by" is then set, and the result says why. With a
+ * @reach_fps above what the tightest port carries, that port is enough to overload.
  */
-double subject_overload_threshold(const struct subject *subject, struct row *row);
+double subject_overload_threshold(const struct subject *subject, double reach_fps, struct row *row);
+
+/* Refuses a --rate that is to be the load itself, and is more than the tightest port carries. */
+int subject_check_rate(const struct subject *subject);
 
 #endif

@@ -49,7 +49,9 @@ static struct search_outcome outcome_of(const struct stats *stats)
 		.queue_grew = stats->queue_grew,
 		.fell_short = stats->fell_short,
 		.stalled = stats->stalls && stats->limited_by != LIMITED_BY_PAUSE,
-		.tester_dropped = total->tester_dropped,
+		/* Or it had the device drop them in its place. */
+		.tester_dropped = total->tester_dropped ||
+				  (stats->held_device_back && stats_device_failed(stats)),
 	};
 }
 
@@ -111,7 +113,7 @@ static enum limited_by find_limit(const struct search_answer *answer, const stru
 {
 	if (answer->limit == SEARCH_LIMIT_DEVICE)
 		return LIMITED_BY_DUT;
-	/* A ceiling set with --rate leaves the device's own limit unknown. */
+	/* A ceiling set with --rate, or one not quite reached, leaves the device's own limit unknown. */
 	if (answer->limit == SEARCH_LIMIT_MAX_LOAD)
 		return at_line_rate ? LIMITED_BY_LINE : LIMITED_BY_TESTER;
 	if (accepted && (accepted->limited_by == LIMITED_BY_SHARED_CPU ||
@@ -124,6 +126,7 @@ int rate_search_run(struct rate_search *search, double loss_percent, struct thro
 {
 	const struct workload *workload = search->workload;
 	double full_fps = bench_full_fps(workload->bench, workload->size);
+	const struct search_config *config = &search->search.config;
 	struct search_answer answer;
 	int err;
 
@@ -134,7 +137,8 @@ int rate_search_run(struct rate_search *search, double loss_percent, struct thro
 	found->fps = answer.value;
 	found->accepted = answer.accepted ? &search->stats[answer.accepted->index] : NULL;
 	found->limited_by = find_limit(&answer, found->accepted,
-				       search->search.config.max_load >= full_fps * (1 - 1e-9));
+				       config->max_load >= full_fps * (1 - 1e-9) &&
+					       answer.value >= full_fps * (1 - config->resolution));
 	return 0;
 }
 

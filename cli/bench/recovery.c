@@ -121,7 +121,7 @@ static int overload_repeatedly(struct subject *subject, double throughput_fps, s
 static int measure(struct subject *subject)
 {
 	struct row *row = subject_add_row(subject);
-	double fps = subject_overload_threshold(subject, row);
+	double fps = subject_overload_threshold(subject, 0, row);
 	int err = fps ? overload_repeatedly(subject, fps, row) : 0;
 
 	if (err)

@@ -42,13 +42,37 @@ int library_failure(const struct dctest *tester, int err)
 	}
 }
 
+bool rig_port_hides_pauses(const struct rig_port *port)
+{
+	return !port->info.is_virtual && !port->link.counts_pause && !port->link.rx_pause_frames;
+}
+
 static void report_link(const struct rig_port *port)
 {
 	row_set_u64(port->row, "fcs_errors", port->link.fcs_errors);
 	row_set_u64(port->row, "rx_overruns", port->link.rx_overruns);
+	row_set_u64(port->row, "link_flaps", port->link.link_flaps);
+	if (rig_port_hides_pauses(port))
+		return;
 	row_set_u64(port->row, "rx_pause_frames", port->link.rx_pause_frames);
 	row_set_u64(port->row, "tx_pause_frames", port->link.tx_pause_frames);
-	row_set_u64(port->row, "link_flaps", port->link.link_flaps);
+}
+
+static uint64_t sum_pauses(uint64_t whole_link, const uint64_t by_priority[8])
+{
+	for (size_t i = 0; i < 8; i++)
+		whole_link += by_priority[i];
+	return whole_link;
+}
+
+uint64_t link_pauses_in(const struct dctest_link_counters *link)
+{
+	return sum_pauses(link->rx_pause_frames, link->rx_pfc_frames);
+}
+
+uint64_t link_pauses_out(const struct dctest_link_counters *link)
+{
+	return sum_pauses(link->tx_pause_frames, link->tx_pfc_frames);
 }
 
 void rig_count_links(struct rig *rig, const struct dctest_result *raw)
@@ -59,12 +83,9 @@ void rig_count_links(struct rig *rig, const struct dctest_result *raw)
 
 		total->fcs_errors += part->fcs_errors;
 		total->rx_overruns += part->rx_overruns;
-		total->rx_pause_frames += part->rx_pause_frames;
-		total->tx_pause_frames += part->tx_pause_frames;
-		for (size_t k = 0; k < ARRAY_SIZE(part->rx_pfc_frames); k++) {
-			total->rx_pause_frames += part->rx_pfc_frames[k];
-			total->tx_pause_frames += part->tx_pfc_frames[k];
-		}
+		total->rx_pause_frames += link_pauses_in(part);
+		total->tx_pause_frames += link_pauses_out(part);
+		total->counts_pause = part->counts_pause || part->counts_pfc;
 		total->link_flaps += part->link_flaps;
 		report_link(&rig->ports[i]);
 	}
@@ -249,6 +270,8 @@ int rig_open(struct rig *rig, const struct invocation *call, const struct rig_co
 			return err;
 	}
 
+	rig->force = options->force;
+	rig->cpu_count = options->cpus.count;
 	rig->tester = must_alloc(dctest_create());
 	err = open_ports(rig, options, config);
 	if (err)

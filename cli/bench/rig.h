@@ -49,6 +49,8 @@ struct rig {
 	bool dry;	       /* the ports have names and speeds, and are not open */
 	unsigned int first_to; /* the ports from here on are those of --to */
 	enum clock_choice clock;
+	bool force;
+	size_t cpu_count; /* of --cpus, until the user has been told that some are idle */
 
 	struct builtin builtin;
 	uint64_t shaped_bps; /* of the built-in switch; 0 with any other device */
@@ -81,6 +83,13 @@ double rig_frame_ns(const struct rig *rig, unsigned int port, double size);
 
 /* Adds a trial's link counters to the result's ports. */
 void rig_count_links(struct rig *rig, const struct dctest_result *raw);
+
+/* PAUSE and PFC frames together. */
+uint64_t link_pauses_in(const struct dctest_link_counters *link);
+uint64_t link_pauses_out(const struct dctest_link_counters *link);
+
+/* Whether its NIC may obey pause frames without counting them. Known after the first trial. */
+bool rig_port_hides_pauses(const struct rig_port *port);
 
 uint64_t rig_now(const struct rig *rig);
 

@@ -69,20 +69,23 @@ static void count_path(struct delivery *delivery, const struct dctest_result *ra
 }
 
 /* A port does not know whose frames it dropped, so its paths share them as they miss frames. */
-static void excuse_port_drops(struct stats *stats, unsigned int port)
+static void excuse_port_drops(struct stats *stats, unsigned int port, bool sending,
+			      uint64_t dropped)
 {
 	const struct dctest_result *raw = stats->raw;
-	uint64_t missing = 0, dropped;
+	uint64_t missing = 0;
 
-	for (size_t i = 0; i < raw->path_count; i++)
-		missing += raw->paths[i].rx_port == port ? stats->paths[i].lost : 0;
-	dropped = at_most(raw->ports[port].rx_dropped, missing);
+	for (size_t i = 0; dropped && i < raw->path_count; i++) {
+		if ((sending ? raw->paths[i].tx_port : raw->paths[i].rx_port) == port)
+			missing += stats->paths[i].lost;
+	}
+	dropped = at_most(dropped, missing);
 
 	for (size_t i = 0; dropped && i < raw->path_count; i++) {
 		struct delivery *path = &stats->paths[i];
 		uint64_t part;
 
-		if (raw->paths[i].rx_port != port)
+		if ((sending ? raw->paths[i].tx_port : raw->paths[i].rx_port) != port)
 			continue;
 		part = (__uint128_t)dropped * path->lost / missing;
 		missing -= path->lost;
@@ -92,14 +95,28 @@ static void excuse_port_drops(struct stats *stats, unsigned int port)
 	}
 }
 
+/* Those that the driver dropped without telling the sender. */
+static uint64_t silent_tx_drops(const struct dctest_result *raw, unsigned int port)
+{
+	uint64_t dropped = raw->ports[port].link.tx_dropped;
+
+	for (size_t i = 0; dropped && i < raw->path_count; i++) {
+		if (raw->paths[i].tx_port == port)
+			dropped -= at_most(raw->streams[raw->paths[i].stream].refused, dropped);
+	}
+	return dropped;
+}
+
 static void count_paths(struct stats *stats)
 {
 	const struct dctest_result *raw = stats->raw;
 
 	for (size_t i = 0; i < raw->path_count; i++)
 		count_path(&stats->paths[i], raw, &raw->paths[i]);
-	for (unsigned int port = 0; port < raw->port_count; port++)
-		excuse_port_drops(stats, port);
+	for (unsigned int port = 0; port < raw->port_count; port++) {
+		excuse_port_drops(stats, port, true, silent_tx_drops(raw, port));
+		excuse_port_drops(stats, port, false, raw->ports[port].rx_dropped);
+	}
 }
 
 static void count_deliveries(struct stats *stats)
@@ -109,9 +126,8 @@ static void count_deliveries(struct stats *stats)
 
 	for (unsigned int port = 0; port < raw->port_count; port++) {
 		stats->misdelivered += raw->ports[port].misdelivered;
-		stats->pause_frames += raw->ports[port].link.rx_pause_frames;
-		for (size_t k = 0; k < ARRAY_SIZE(raw->ports[port].link.rx_pfc_frames); k++)
-			stats->pause_frames += raw->ports[port].link.rx_pfc_frames[k];
+		stats->pause_frames += link_pauses_in(&raw->ports[port].link);
+		stats->held_device_back |= link_pauses_out(&raw->ports[port].link) > 0;
 	}
 
 	total->clock_error_ns = NAN;
@@ -152,6 +168,18 @@ double stats_intended_fps(const struct dctest_trial *trial, const struct dctest_
 	return gap_s ? 1 / gap_s : NAN;
 }
 
+/* Beside long idle times, bursts far too slow hardly change the mean rate. */
+static bool bursts_were_slow(const struct dctest_schedule *schedule,
+			     const struct dctest_schedule_result *done, double intended)
+{
+	double gap_ns;
+
+	if (!schedule->burst || (!schedule->fps && !schedule->wire_bps))
+		return false;
+	gap_ns = NSEC_PER_SEC / intended - schedule->burst_gap_ns / (double)schedule->burst;
+	return (double)done->stalled_ns > (double)done->sent * gap_ns * SHORTFALL_MAX;
+}
+
 static void count_schedule(struct stats *stats, const struct dctest_trial *trial, size_t index)
 {
 	const struct dctest_schedule_result *done = &stats->raw->schedules[index];
@@ -167,8 +195,9 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 	stats->intended_fps += intended;
 	stats->offered_fps += offered;
 	if (done->stalls && !isnan(intended))
-		stats->stall_fps +=
-			intended * (double)at_most(done->stalled_ns, done->longest_gap_ns) / window_ns;
+		stats->stall_fps += intended *
+				    (double)at_most(done->stalled_ns, done->longest_gap_ns) /
+				    window_ns;
 	stats->obeys |= schedule->pause_speed_bps > 0;
 	if (done->paused_ns >= stats->paused_ns) {
 		stats->paused_ns = done->paused_ns;
@@ -185,6 +214,7 @@ static void count_schedule(struct stats *stats, const struct dctest_trial *trial
 				     window_ns * SHORTFALL_MAX;
 	else
 		stats->fell_short |= !(offered >= intended * (1 - SHORTFALL_MAX));
+	stats->fell_short |= bursts_were_slow(schedule, done, intended);
 }
 
 /* Unsigned streams, such as pause frames, are no part of the load unless they are all of it. */
@@ -277,12 +307,17 @@ static enum limited_by blame_shortfall(const struct stats *stats, const struct r
 	return LIMITED_BY_TESTER;
 }
 
+bool stats_device_failed(const struct stats *stats)
+{
+	return stats->total.lost || stats->total.counters.corrupted || stats->queue_grew;
+}
+
 static enum limited_by find_limit(const struct stats *stats, const struct rig *rig,
 				  const struct dctest_trial *trial)
 {
-	bool failed = stats->total.lost || stats->total.counters.corrupted || stats->queue_grew;
+	bool failed = stats_device_failed(stats);
 
-	if (stats->total.tester_dropped)
+	if (stats->total.tester_dropped || (failed && stats->held_device_back))
 		return LIMITED_BY_TESTER;
 	/* With no load intended, any that defeats the device was enough. */
 	if (stats->fell_short && !(failed && isnan(stats->intended_fps)))

@@ -59,6 +59,7 @@ struct stats {
 
 	bool queue_grew; /* to the end, so that the load was not sustained */
 	bool fell_short;
+	bool held_device_back; /* a NIC of the tester sent pause frames of its own */
 	enum limited_by limited_by;
 
 	/* Set to report latency as other than FILO, which is so much longer. */
@@ -76,6 +77,9 @@ void stats_release(struct stats *stats);
 
 /* Adds @repeat, a run of the same trial, to @all, which starts as zeros. Takes over @repeat. */
 void stats_absorb(struct stats *all, struct stats *repeat);
+
+/* Whether frames were lost or damaged, or a buffer was hiding an overload. */
+bool stats_device_failed(const struct stats *stats);
 
 /* Lost or damaged by the device, 0 to 1. */
 double stats_loss_ratio(const struct stats *stats);

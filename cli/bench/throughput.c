@@ -5,6 +5,7 @@
 #include "bench/rfc2544.h"
 
 #define THROUGHPUT (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
+#define FAULT	   (COLUMN_SHOW_IF_NONZERO | COLUMN_LOWER_IS_BETTER | COLUMN_GROWS_WITH_LOAD)
 
 const struct column throughput_columns[] = {
 	COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
@@ -15,6 +16,9 @@ const struct column throughput_columns[] = {
 	COLUMN("line_fps", "Line rate", UNIT_FPS, COLUMN_SHOW),
 	COLUMN("throughput_percent", "Of line", UNIT_PERCENT, THROUGHPUT),
 	COLUMN("expected_percent", "Expected", UNIT_PERCENT, COLUMN_SHOW_IF_SET),
+	COLUMN("duplicated", "Duplicated", UNIT_COUNT, FAULT),
+	COLUMN("reordered", "Reordered", UNIT_COUNT, FAULT),
+	COLUMN("misdelivered", "Misdelivered", UNIT_COUNT, FAULT),
 	COLUMN("limited_by", "Limited by", UNIT_TEXT, COLUMN_SHOW),
 	COLUMN_SUB_ROWS("trials", search_trial_columns),
 	{}
@@ -39,6 +43,11 @@ struct row *throughput_add_row(const struct rate_search *search, double loss_per
 	row_set_double(row, "expected_percent",
 		       100 * (expected_fps > max_fps ? max_fps : expected_fps) / line_fps);
 	row_set_text(row, "limited_by", limited_by_name(found->limited_by));
+	if (found->accepted) {
+		row_set_u64(row, "duplicated", found->accepted->total.counters.duplicated);
+		row_set_u64(row, "reordered", found->accepted->total.counters.reordered);
+		row_set_u64(row, "misdelivered", found->accepted->misdelivered);
+	}
 	rate_search_report(search, found, row);
 	return row;
 }

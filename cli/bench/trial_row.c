@@ -131,6 +131,15 @@ static void report_paths(struct row *row, const struct rig *rig, const struct st
 	}
 }
 
+static bool pauses_hidden(const struct rig *rig)
+{
+	for (unsigned int i = 0; i < rig->port_count; i++) {
+		if (rig_port_hides_pauses(&rig->ports[i]))
+			return true;
+	}
+	return false;
+}
+
 void stats_report(struct row *row, const struct rig *rig, const struct stats *stats)
 {
 	row_set_double(row, "duration_s", stats->duration_ns / NSEC_PER_SEC);
@@ -141,7 +150,8 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_u64(row, "tester_dropped", stats->total.tester_dropped);
 	row_set_u64(row, "broadcast_frames", stats->broadcasts);
 	row_set_u64(row, "flows", stats->flows);
-	row_set_u64(row, "rx_pause_frames", stats->pause_frames);
+	if (stats->pause_frames || !pauses_hidden(rig))
+		row_set_u64(row, "rx_pause_frames", stats->pause_frames);
 	if (stats->obeys && (stats->obeyed_frames || !stats->pause_frames)) {
 		row_set_u64(row, "obeyed_pause_frames", stats->obeyed_frames);
 		row_set_u64(row, "paused_ns", stats->paused_ns);
@@ -157,7 +167,7 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	row_set_double(row, "forwarding_fps", stats->forwarding_fps);
 	row_set_u64(row, "misdelivered", stats->misdelivered);
 	row_set_u64(row, "negative_latencies", stats->negative_latencies);
-	row_set_bool(row, "sustained", !stats->total.lost && !stats->queue_grew);
+	row_set_bool(row, "sustained", !stats_device_failed(stats));
 	delivery_report(row, stats, &stats->total);
 	clock_check(rig, stats);
 	report_paths(row, rig, stats);

@@ -253,6 +253,19 @@ static int tick(void *context, uint64_t *next_ns)
 	return err;
 }
 
+static void mention_idle_cpus(struct rig *rig, const struct dctest_result *raw)
+{
+	size_t threads = 0;
+
+	for (size_t i = 0; i < raw->port_count; i++)
+		threads += raw->ports[i].tx_threads;
+	if (threads >= rig->cpu_count)
+		return;
+	note("only %zu of the %zu cores of --cpus sent: each needs a transmit queue, and a flow of each path; raise --flows",
+	     threads, rig->cpu_count);
+	rig->cpu_count = 0;
+}
+
 int workload_run(struct workload *workload, const struct load *load, struct stats *stats)
 {
 	struct bench *bench = workload->bench;
@@ -292,6 +305,8 @@ int workload_run(struct workload *workload, const struct load *load, struct stat
 		workload->background->remove(workload->background, stats);
 	if (!err)
 		remember_delay(workload, stats);
+	if (!err && stats->fell_short)
+		mention_idle_cpus(&bench->rig, stats->raw);
 	broadcast_release(&broadcast);
 	return err;
 }

@@ -223,11 +223,19 @@ static double clock_error(const struct row *row, const struct column *column)
 	return column->unit == UNIT_SECONDS ? error_ns / NSEC_PER_SEC : error_ns;
 }
 
+/* A row that tells the time paused was meant to be paused. */
+static bool throttled_unasked(const struct row *row)
+{
+	return !strcmp(row_get_text(row, "limited_by") ?: "", "pause") &&
+	       isnan(row_get_number(row, "paused_ns"));
+}
+
 /* Sets *@doubt to the cause when a value that is not null leaves the outcome open. */
 static enum verdict judge_row(const struct expectation *expectation, const struct row *row,
 			      const struct column *column, const char **doubt)
 {
-	bool fell_short = column->flags & LOAD_FLAGS && row_is_tester_limited(row);
+	bool fell_short = (column->flags & LOAD_FLAGS && row_is_tester_limited(row)) ||
+			  (column->flags & COLUMN_GROWS_WITH_LOAD && throttled_unasked(row));
 	double value = row_get_number(row, column->key), error = clock_error(row, column);
 
 	*doubt = fell_short ? "at a load that the tester did not reach"

@@ -37,6 +37,7 @@ struct dp_schedule {
 	const struct dct_step *step;
 	const struct dct_step *first_step;
 	const struct dct_step *last_step;
+	__u64 latest_ns; /* of the latest frame, or of the start */
 	__u64 handed_ns; /* when the queue had taken the latest frame */
 };
 
@@ -133,6 +134,7 @@ static inline void dp_lane_start(struct dp_lane *lane, __u64 start_ns)
 				       lane->spec->schedules.first + i);
 
 		dp_pacer_start(&schedule->pacer, schedule->spec, start_ns, seed);
+		schedule->latest_ns = schedule->pacer.due_ns;
 	}
 	dp_lane_update_due(lane);
 }
@@ -181,12 +183,15 @@ static __always_inline void dp_lane_catch_up(struct dp_lane *lane, __u64 now_ns)
 {
 	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
 		struct dp_schedule *schedule = &lane->schedules[i];
+		struct dct_schedule_counts *counts = &lane->schedule_counts[i];
 		__u64 lost_ns = dp_pacer_catch_up(&schedule->pacer, schedule->spec, now_ns);
 
 		if (dp_unlikely(lost_ns)) {
-			lane->schedule_counts[i].stalls++;
-			lane->schedule_counts[i].stalled_ns += lost_ns;
+			counts->stalls++;
+			counts->stalled_ns += lost_ns;
 		}
+		counts->made_up_ns = dp_max(counts->made_up_ns,
+					    dp_pacer_late_ns(&schedule->pacer, now_ns));
 	}
 }
 
@@ -275,14 +280,20 @@ static __always_inline void dp_lane_refuse(struct dp_lane *lane, __u32 index)
 	lane->stream_counts[lane->pending[index].stream].refused++;
 }
 
+/* Also for the time before the first frame, and for that after the last. */
 static __always_inline void dp_gap_count(struct dct_schedule_counts *counts,
-					 const struct dct_schedule *spec, __u64 gap_ns)
+					 struct dp_schedule *schedule, __u64 now_ns)
 {
-	counts->longest_gap_ns = dp_max(counts->longest_gap_ns, gap_ns);
-	if (dp_unlikely(spec->lapse_ns) && gap_ns > spec->lapse_ns) {
+	__u64 gap_ns = dp_max(now_ns, schedule->latest_ns) - schedule->latest_ns;
+	__u64 lapse_ns = schedule->spec->lapse_ns;
+
+	if (counts->sent || lapse_ns)
+		counts->longest_gap_ns = dp_max(counts->longest_gap_ns, gap_ns);
+	if (dp_unlikely(lapse_ns) && gap_ns > lapse_ns) {
 		counts->lapses++;
-		counts->lapsed_ns += gap_ns - spec->lapse_ns;
+		counts->lapsed_ns += gap_ns - lapse_ns;
 	}
+	schedule->latest_ns = now_ns;
 }
 
 /* Counts the frames of one schedule that follow one another, and returns the one after them. */
@@ -302,9 +313,8 @@ static __always_inline const struct dp_pending *dp_lane_count(struct dp_lane *la
 		streams[pending->stream].sent++;
 	} while (++pending < end && pending->schedule == schedule);
 
-	if (counts->sent)
-		dp_gap_count(counts, lane->schedules[schedule].spec, now_ns - counts->last_ns);
-	else
+	dp_gap_count(counts, &lane->schedules[schedule], now_ns);
+	if (!counts->sent)
 		counts->first_ns = now_ns;
 	counts->last_ns = now_ns;
 	counts->sent += pending - first;
@@ -349,9 +359,11 @@ static inline void dp_lane_end(struct dp_lane *lane, __u64 now_ns)
 	dp_lane_obey(lane, now_ns);
 	dp_lane_catch_up(lane, now_ns);
 	for (__u32 i = 0; i < lane->spec->schedules.count; i++) {
-		const struct dp_schedule *schedule = &lane->schedules[i];
 		struct dct_schedule_counts *counts = &lane->schedule_counts[i];
+		struct dp_schedule *schedule = &lane->schedules[i];
 
+		if (schedule->spec->lapse_ns && schedule->pacer.frames_left)
+			dp_gap_count(counts, schedule, dp_min(now_ns, schedule->pacer.limit_ns));
 		counts->end_ns = dp_max(schedule->pacer.due_ns - schedule->pacer.owed_ns,
 					schedule->handed_ns);
 		counts->pause_frames = lane->gate.frames;

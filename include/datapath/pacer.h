@@ -46,6 +46,11 @@ static __always_inline bool dp_pacer_ready(const struct dp_pacer *pacer, __u64 n
 	return pacer->due_ns <= now_ns && !dp_pacer_done(pacer);
 }
 
+static __always_inline __u64 dp_pacer_late_ns(const struct dp_pacer *pacer, __u64 now_ns)
+{
+	return dp_pacer_ready(pacer, now_ns) ? now_ns - (pacer->due_ns - pacer->owed_ns) : 0;
+}
+
 static __always_inline bool dp_pacer_before(const struct dp_pacer *a, const struct dp_pacer *b)
 {
 	return a->due_ns != b->due_ns ? a->due_ns < b->due_ns : a->due_fraction < b->due_fraction;
@@ -66,15 +71,14 @@ static __always_inline void dp_pacer_skip(struct dp_pacer *pacer, __u64 now_ns)
 static __always_inline __u64 dp_pacer_catch_up(struct dp_pacer *pacer,
 					       const struct dct_schedule *schedule, __u64 now_ns)
 {
-	__u64 was_due_ns = pacer->due_ns - pacer->owed_ns;
+	__u64 late_ns = dp_pacer_late_ns(pacer, now_ns);
 	bool unpaced = schedule->flags & DCT_UNPACED;
 
-	if (!dp_pacer_ready(pacer, now_ns) ||
-	    (!unpaced && now_ns - was_due_ns <= schedule->credit_ns))
+	if (late_ns <= (unpaced ? 0 : schedule->credit_ns))
 		return 0;
 
 	dp_pacer_skip(pacer, now_ns);
-	return unpaced ? 0 : pacer->due_ns - was_due_ns;
+	return unpaced ? 0 : late_ns - (now_ns - pacer->due_ns);
 }
 
 /* -ln(@uniform / 2^32), with 16 binary places, to within 0.0001. */

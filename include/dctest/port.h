@@ -40,13 +40,14 @@ struct dctest_port_info {
 	bool stamps_rx_ptp;	   /* or on received PTP frames */
 	bool engine_stamps;	   /* the port is open, on an engine that can collect them */
 	enum dctest_stamps stamps; /* as dctest_port_set_stamps() left it */
-	const char *carries;	   /* "the default route", "an SSH connection" or NULL */
+	const char *carries;	   /* such as "the default route" or "an SSH connection"; or NULL */
 };
 
 /* The device's own counters. One that it does not keep reads 0. */
 struct dctest_link_counters {
 	uint64_t rx_overruns; /* no room in the NIC or its ring */
 	uint64_t rx_dropped;  /* by the driver or the kernel, for any reason */
+	uint64_t tx_dropped;  /* on a physical port: by its driver, or beneath a bond or VLAN */
 	uint64_t fcs_errors;
 	uint64_t rx_pause_frames;
 	uint64_t tx_pause_frames;

@@ -93,7 +93,7 @@ struct dctest_schedule_result {
 	uint64_t stalled_ns;	 /* the time given up */
 	uint64_t pause_frames;	 /* that it obeyed */
 	uint64_t paused_ns;	 /* for which they held it; that is no stall */
-	uint64_t catch_up_ns;	 /* the most lateness that it can have made up by sending sooner */
+	uint64_t catch_up_ns;	 /* the most lateness that it made up by sending sooner */
 };
 
 struct dctest_port_result {

@@ -334,6 +334,7 @@ struct dct_schedule_counts {
 	__u64 last_ns;
 	__u64 end_ns; /* when the next frame would have been due; 0 while the lane runs */
 	__u64 longest_gap_ns;
+	__u64 made_up_ns; /* the most lateness that was within the credit */
 	__u64 lapses;
 	__u64 lapsed_ns; /* by which they were too long */
 	__u64 stalls;

@@ -55,8 +55,18 @@ double dct_mean_gap_ns(const struct dctest_trial *trial, const struct dctest_sch
  * How late a frame may be before the time is given up. It has to cover an interrupt, two batches,
  * and at slow rates a late wake-up, yet make a burst that no device would notice.
  */
-static uint64_t credit_ns(double gap_ns)
+static uint64_t credit_ns(const struct compiled *compiled, const struct dctest_schedule *spec,
+			  double mean_ns, unsigned int lanes)
 {
+	unsigned int port = compiled->trial->streams[spec->streams[0]].tx_port;
+	double idle_ns = spec->burst ? spec->burst_gap_ns / (double)spec->burst : 0;
+	/* Within a burst, if that is paced: a slow one must not be made up for by the idle time. */
+	double gap_ns = (mean_ns - idle_ns > 1e-3 ? mean_ns - idle_ns : mean_ns) * lanes;
+
+	/* Frames that catch up wait in the NIC's ring, where the clock takes it for latency. */
+	if (compiled->trial->clock_per_frame && compiled->live &&
+	    !compiled->tester->ports[port]->info.is_virtual)
+		return (uint64_t)fmax(2e3, fmin(2 * gap_ns, 10e6));
 	return (uint64_t)fmax(50e3, fmax(fmin(128 * gap_ns, 500e3), fmin(16 * gap_ns, 10e6)));
 }
 
@@ -79,7 +89,7 @@ static void add_schedule(struct compiled *compiled, uint32_t origin, unsigned in
 		.burst = spec->burst,
 		.burst_gap = to_gap(spec->burst_gap_ns),
 		.lapse_ns = spec->lapse_ns,
-		.credit_ns = spec->credit_ns ?: credit_ns(mean_ns * lanes),
+		.credit_ns = spec->credit_ns ?: credit_ns(compiled, spec, mean_ns, lanes),
 		/* Lanes take turns, so that together they send evenly. */
 		.delay_ns = spec->delay_ns + (uint64_t)(mean_ns * lane),
 		.duration_ns = spec->duration_ns ? spec->duration_ns - (uint64_t)(mean_ns * lane)

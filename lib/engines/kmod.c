@@ -186,7 +186,7 @@ static int kmod_open(struct engine *engine, struct port *port)
 	if (err == -EBUSY)
 		return dct_fail(
 			engine->tester, err,
-			"%s is in use by a bridge, a bond or another test; free it, or use another port",
+			"%s is in use by a bridge, a bond, a VLAN device or another test; free it, or use --engine auto",
 			port->info.name);
 	return err;
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "host/cpus.h"
+#include "host/netns.h"
 
 bool dct_cpu_usable(unsigned int cpu)
 {
@@ -51,4 +53,22 @@ unsigned int dct_cpu_pick(int node, unsigned int rank)
 			return cpu;
 	}
 	return 0;
+}
+
+int dct_cpu_claim(int node, unsigned int *cpu)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	unsigned int first = dct_cpu_pick(node, 0), rank = 0;
+
+	if (fd < 0)
+		return -1;
+	*cpu = first;
+	while (!dct_socket_claim(fd, "cpu", *cpu)) {
+		*cpu = dct_cpu_pick(node, ++rank);
+		if (*cpu == first) {
+			close(fd);
+			return -1;
+		}
+	}
+	return fd;
 }

@@ -42,8 +42,6 @@ static bool directly_above(struct rtnl_link *upper, struct rtnl_link *lower)
 		!in_other_netns(upper));
 }
 
-/* Calls @visit for @link and each device beneath it, until it returns true. */
-/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
 static bool walk_down(struct netns *netns, struct rtnl_link *link, unsigned int depth,
 		      bool (*visit)(struct netns *, struct rtnl_link *, void *), void *context)
 {
@@ -59,9 +57,26 @@ static bool walk_down(struct netns *netns, struct rtnl_link *link, unsigned int 
 	return false;
 }
 
-static bool is_wired(struct netns *netns, struct rtnl_link *link, void *context)
+bool dct_link_walk_down(struct netns *netns, struct rtnl_link *link,
+			bool (*visit)(struct netns *, struct rtnl_link *, void *), void *context)
+{
+	return walk_down(netns, link, 0, visit, context);
+}
+
+bool dct_link_is_nic(struct rtnl_link *link)
 {
 	return !rtnl_link_get_type(link) || is_kind(link, "dsa");
+}
+
+/* Such as a macvlan in a container: nothing can be known of what is beneath it. */
+static bool rests_elsewhere(struct rtnl_link *link)
+{
+	return in_other_netns(link) && !is_kind(link, "veth") && !is_kind(link, "netkit");
+}
+
+static bool is_wired(struct netns *netns, struct rtnl_link *link, void *context)
+{
+	return dct_link_is_nic(link) || rests_elsewhere(link);
 }
 
 bool dct_link_has_wire(struct netns *netns, struct rtnl_link *link)
@@ -80,11 +95,19 @@ static bool find_use(struct netns *netns, struct rtnl_link *link, void *purpose)
 	return false;
 }
 
+static bool find_risk(struct netns *netns, struct rtnl_link *link, void *purpose)
+{
+	if (!rests_elsewhere(link))
+		return find_use(netns, link, purpose);
+	*(const char **)purpose = "a share of another namespace's device";
+	return true;
+}
+
 const char *dct_link_carries(struct netns *netns, struct rtnl_link *link)
 {
 	const char *purpose = NULL;
 
-	walk_down(netns, link, 0, find_use, &purpose);
+	walk_down(netns, link, 0, find_risk, &purpose);
 	return purpose;
 }
 

@@ -26,7 +26,7 @@ int dct_link_ioctl(const struct netns *netns, int ifindex, unsigned long request
 }
 
 /* Netlink has no request for the driver's name, and these three are far shorter as ioctls. */
-static bool ethtool(const struct netns *netns, int ifindex, void *command)
+bool dct_link_ethtool(const struct netns *netns, int ifindex, void *command)
 {
 	struct ifreq request = { .ifr_data = command };
 
@@ -55,16 +55,16 @@ static void describe_driver(const struct netns *netns, struct dctest_port_info *
 	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };
 
-	if (ethtool(netns, info->ifindex, &driver)) {
+	if (dct_link_ethtool(netns, info->ifindex, &driver)) {
 		snprintf(info->driver, sizeof(info->driver), "%.31s", driver.driver);
 		info->numa_node = numa_node_of(driver.bus_info);
 	}
-	if (ethtool(netns, info->ifindex, &settings) &&
+	if (dct_link_ethtool(netns, info->ifindex, &settings) &&
 	    ethtool_cmd_speed(&settings) != (__u32)SPEED_UNKNOWN)
 		info->speed_bps = ethtool_cmd_speed(&settings) * 1000000ULL;
 
 	/* The link's own numbers are the queues allocated, and not those in use. */
-	if (ethtool(netns, info->ifindex, &channels)) {
+	if (dct_link_ethtool(netns, info->ifindex, &channels)) {
 		info->tx_queues = channels.combined_count + channels.tx_count ?: 1;
 		info->rx_queues = channels.combined_count + channels.rx_count ?: 1;
 	}
@@ -76,7 +76,7 @@ static void describe_clock(const struct netns *netns, struct dctest_port_info *i
 			  1 << HWTSTAMP_FILTER_PTP_V2_L2_SYNC | 1 << HWTSTAMP_FILTER_ALL;
 	struct ethtool_ts_info stamps = { .cmd = ETHTOOL_GET_TS_INFO };
 
-	if (!ethtool(netns, info->ifindex, &stamps))
+	if (!dct_link_ethtool(netns, info->ifindex, &stamps))
 		return;
 	info->ptp_clock = stamps.phc_index;
 	info->stamps_tx = stamps.so_timestamping & SOF_TIMESTAMPING_TX_HARDWARE;

@@ -22,4 +22,10 @@ struct ifreq;
 int dct_link_ioctl(const struct netns *netns, int ifindex, unsigned long request,
 		   struct ifreq *data);
 
+/* True if the SIOCETHTOOL @command succeeds. */
+bool dct_link_ethtool(const struct netns *netns, int ifindex, void *command);
+
+/* Sets those of @counters that the driver has. It also makes the driver update all others. */
+void dct_driver_stats(struct netns *netns, int ifindex, struct dctest_link_counters *counters);
+
 #endif

@@ -4,8 +4,10 @@
 #include <linux/ethtool_netlink.h>
 #include <linux/genetlink.h>
 #include <netlink/route/link.h>
+#include <netlink/route/qdisc.h>
 #include <string.h>
 
+#include "host/guard.h"
 #include "host/link.h"
 
 static uint64_t pause_counter(const struct nlattr *counters, uint16_t type)
@@ -20,7 +22,9 @@ static void read_pause_counters(const struct nlmsghdr *message, void *context)
 	const struct nlattr *nest = dct_netlink_find(message, GENL_HDRLEN, ETHTOOL_A_PAUSE_STATS);
 	struct dctest_link_counters *counters = context;
 
-	counters->counts_pause = dct_netlink_find_nested(nest, ETHTOOL_A_PAUSE_STAT_RX_FRAMES);
+	if (!dct_netlink_find_nested(nest, ETHTOOL_A_PAUSE_STAT_RX_FRAMES))
+		return;
+	counters->counts_pause = true;
 	counters->rx_pause_frames = pause_counter(nest, ETHTOOL_A_PAUSE_STAT_RX_FRAMES);
 	counters->tx_pause_frames = pause_counter(nest, ETHTOOL_A_PAUSE_STAT_TX_FRAMES);
 }
@@ -75,27 +79,56 @@ static void get_pfc_counters(struct netns *netns, struct rtnl_link *link, const 
 	}
 }
 
+/* Frames for a bond or VLAN go through the qdiscs of the NICs beneath, whose overruns are its own. */
+static bool add_lower(struct netns *netns, struct rtnl_link *lower, void *context)
+{
+	struct dctest_link_counters *counters = context, own = {};
+	int ifindex = rtnl_link_get_ifindex(lower);
+	struct rtnl_qdisc *qdisc;
+	struct nl_cache *qdiscs;
+
+	if (!dct_link_is_nic(lower))
+		return false;
+	dct_link_counters(netns, &(struct dctest_port_info){ .ifindex = ifindex }, &own);
+	counters->rx_overruns += own.rx_overruns;
+	counters->tx_dropped += own.tx_dropped;
+
+	if (rtnl_qdisc_alloc_cache(netns->route, &qdiscs))
+		return false;
+	qdisc = rtnl_qdisc_get_by_parent(qdiscs, ifindex, TC_H_ROOT);
+	if (qdisc)
+		counters->tx_dropped += rtnl_tc_get_stat(TC_CAST(qdisc), RTNL_TC_DROPS);
+	rtnl_qdisc_put(qdisc);
+	nl_cache_free(qdiscs);
+	return false;
+}
+
 int dct_link_counters(struct netns *netns, const struct dctest_port_info *info,
 		      struct dctest_link_counters *counters)
 {
 	struct rtnl_link *link;
 	uint32_t changes = 0;
 
+	/* First, since many drivers otherwise update their counters only every second or two. */
+	*counters = (struct dctest_link_counters){};
+	if (!info->is_virtual)
+		dct_driver_stats(netns, info->ifindex, counters);
 	if (rtnl_link_get_kernel(netns->route, info->ifindex, NULL, &link))
 		return -ENETDOWN;
 	rtnl_link_get_carrier_changes(link, &changes);
+	counters->link_flaps = (changes + !rtnl_link_get_carrier(link)) / 2;
+	counters->rx_dropped = rtnl_link_get_stat(link, RTNL_LINK_RX_DROPPED);
+	counters->fcs_errors = rtnl_link_get_stat(link, RTNL_LINK_RX_CRC_ERR);
 
-	/* Some drivers count one drop both as missed and as a FIFO error. */
-	*counters = (struct dctest_link_counters){
-		.rx_overruns = rtnl_link_get_stat(link, RTNL_LINK_RX_MISSED_ERR)
-				       ?: rtnl_link_get_stat(link, RTNL_LINK_RX_FIFO_ERR),
-		.rx_dropped = rtnl_link_get_stat(link, RTNL_LINK_RX_DROPPED),
-		.fcs_errors = rtnl_link_get_stat(link, RTNL_LINK_RX_CRC_ERR),
-		.link_flaps = (changes + !rtnl_link_get_carrier(link)) / 2,
-	};
-	if (!info->is_virtual) {
+	if (!info->is_virtual && dct_link_is_nic(link)) {
+		/* Some drivers count one drop both as missed and as a FIFO error. */
+		counters->rx_overruns += rtnl_link_get_stat(link, RTNL_LINK_RX_MISSED_ERR)
+						 ?: rtnl_link_get_stat(link, RTNL_LINK_RX_FIFO_ERR);
+		counters->tx_dropped = rtnl_link_get_stat(link, RTNL_LINK_TX_DROPPED);
 		get_pause_counters(netns, info->ifindex, counters);
 		get_pfc_counters(netns, link, info->driver, counters);
+	} else if (!info->is_virtual) {
+		dct_link_walk_down(netns, link, add_lower, counters);
 	}
 	rtnl_link_put(link);
 	return 0;

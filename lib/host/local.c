@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "host/clock.h"
@@ -34,6 +33,8 @@ struct local_host {
 struct local_port {
 	struct netns *netns;
 	int claim_fd;
+	int cpu_claim_fd; /* -1 until it has a CPU of its own */
+	unsigned int cpu;
 	bool promiscuous;
 	struct stamping stamping;
 };
@@ -83,10 +84,13 @@ static uint64_t local_clock_resolution(struct dctest *tester)
 static unsigned int local_default_cpu(const struct port *port, unsigned int rank)
 {
 	unsigned int home = host_of(port->tester)->home_cpu;
+	struct local_port *local = port->host_data;
 
 	if (port->info.is_virtual)
 		return dct_cpu_usable(home) ? home : dct_cpu_pick(-1, 0);
-	return dct_cpu_pick(port->info.numa_node, rank);
+	if (local->cpu_claim_fd < 0)
+		local->cpu_claim_fd = dct_cpu_claim(port->info.numa_node, &local->cpu);
+	return local->cpu_claim_fd >= 0 ? local->cpu : dct_cpu_pick(port->info.numa_node, rank);
 }
 
 static int local_check(struct port *port)
@@ -246,18 +250,13 @@ static int local_list(struct dctest *tester, struct dctest_port_info **ports, si
 	return err;
 }
 
-/* An abstract socket's name belongs to the network namespace, and is freed however we end. */
 static int claim(struct port *port, struct local_port *local)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-
-	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "dctest/port/%d",
-		 port->info.ifindex);
 	local->claim_fd = dct_netns_socket(local->netns, AF_UNIX, SOCK_STREAM, 0);
 	if (local->claim_fd < 0)
 		return dct_fail(port->tester, local->claim_fd, "cannot claim %s: %s",
 				port->info.name, strerror(-local->claim_fd));
-	if (bind(local->claim_fd, (struct sockaddr *)&address, sizeof(address)))
+	if (!dct_socket_claim(local->claim_fd, "port", port->info.ifindex))
 		return dct_fail(port->tester, -EBUSY,
 				"%s is in use by another test; wait for it, or use another port",
 				port->info.name);
@@ -312,6 +311,8 @@ static void local_close(struct port *port)
 		set_promiscuous(port, PACKET_DROP_MEMBERSHIP);
 	if (local->claim_fd >= 0)
 		close(local->claim_fd);
+	if (local->cpu_claim_fd >= 0)
+		close(local->cpu_claim_fd);
 	free(local);
 }
 
@@ -349,6 +350,7 @@ static int local_open(struct port *port, const struct dctest_port_config *config
 	if (!local)
 		return dct_no_memory(port->tester);
 	local->claim_fd = -1;
+	local->cpu_claim_fd = -1;
 	port->host_data = local;
 	err = local_take(port, config);
 	if (err)

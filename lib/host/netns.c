@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "host/netns.h"
@@ -79,6 +80,15 @@ void dct_socket_enlarge(int fd, int option)
 	if (setsockopt(fd, SOL_SOCKET, option == SO_SNDBUF ? SO_SNDBUFFORCE : SO_RCVBUFFORCE, &size,
 		       sizeof(size)))
 		setsockopt(fd, SOL_SOCKET, option, &size, sizeof(size));
+}
+
+/* An abstract name is freed however the process ends. */
+bool dct_socket_claim(int fd, const char *kind, unsigned int number)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "dctest/%s/%u", kind, number);
+	return !bind(fd, (struct sockaddr *)&address, sizeof(address));
 }
 
 static int netns_connect(void *context)

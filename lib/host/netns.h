@@ -46,6 +46,9 @@ int dct_netns_socket(const struct netns *netns, int domain, int type, int protoc
 /* Makes SO_SNDBUF or SO_RCVBUF as large as is useful, or as this user may. */
 void dct_socket_enlarge(int fd, int option);
 
+/* Takes a thing for a Unix socket's life, and returns false if another in its namespace has it. */
+bool dct_socket_claim(int fd, const char *kind, unsigned int number);
+
 /* Runs @function within @netns and returns what it does, or -errno. */
 int dct_netns_call(const struct netns *netns, int (*function)(void *context), void *context);
 

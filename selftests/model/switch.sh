@@ -34,7 +34,7 @@ test_frame_slots()
 
 	for pair in 1:672 10:67.2 25:26.88 40:16.8 100:6.72 400:1.68; do
 		use_speed "${pair%:*}"
-		bench 0 tx-queue=8 send --speed 800G --duration "$((4 * trial_ns))ns"
+		bench 0 tx-queue=8 send --speed 800G --force --duration "$((4 * trial_ns))ns"
 		rows "(1e9 / .offered_fps | within(${pair#*:}; 0.01)) and .limited_by == \"tester\""
 	done
 }
@@ -92,11 +92,11 @@ test_slow_tester_is_not_the_device()
 	bench 3 tester-limit=5M throughput --expect 'throughput_percent >= 99'
 }
 
-# It takes less than 1% of the deciding trial, which therefore stands for what it did offer.
-test_short_stall_only_lowers_the_answer()
+# It takes less than 1% of the deciding trial, which therefore stands.
+test_short_stall_does_not_lower_the_answer()
 {
 	bench 0 "limit=$limit stall=60us stall-at=5ms" throughput
-	rows ".throughput_fps / $limit | . >= 0.9925 and . <= 0.994"
+	rows ".throughput_fps / $limit | . >= 0.9985 and . <= 1.0003"
 }
 
 test_full_load_allows_for_clock_skew()

@@ -19,7 +19,7 @@ send()
 test_full_ring_loses_nothing()
 {
 	make_nic stamps=none speed=10 tx_ring=50
-	send "$1" --speed 1G --size 1518 --count 203
+	send "$1" --speed 1G --force --size 1518 --count 203
 	assert_json stdout '.results[0] | .tx_frames == 203 and .rx_frames == 203 and
 		.tester_dropped == 0 and .duplicated == 0 and .reordered == 0 and
 		.offered_fps < 2000 and .limited_by == "tester"'
@@ -39,6 +39,25 @@ test_overruns_are_the_testers()
 	assert_json stdout ".ports[1].rx_overruns == $missed and (.results[0] | .lost == 0 and
 		.tester_dropped == $missed and .rx_frames == 2000 - $missed and
 		.limited_by == \"tester\")"
+}
+
+test_drops_beneath_a_vlan_device_are_the_testers()
+{
+	make_nic stamps=none
+	ip link add link nic0 name v5 type vlan id 5
+	raise_quietly v5
+	tc qdisc add dev nic0 root netem loss 10%
+	send "$1" --ports v5,nic1 --rate 5kpps --count 500 --drain 200ms
+	assert_json stdout '.results[0] | .lost == 0 and .tester_dropped == 500 - .rx_frames and
+		.tester_dropped > 0 and .limited_by == "tester"'
+}
+
+test_a_vlan_device_hides_no_frames()
+{
+	make_nic stamps=none
+	ip link add link nic1 name v5 up type vlan id 5
+	send "${1/kmod/auto}" --vlan 5 --rate 5kpps --count 100
+	assert_json stdout '.results[0].rx_frames == 100 and .ports[1].engine != "kmod"'
 }
 
 test_pulled_cable_is_accounted_for()

@@ -102,6 +102,14 @@ test_default_route()
 	ip address add 192.0.2.2/24 dev a
 	ip route add default via 192.0.2.1
 	refused_at_once 2 "default route" send --ports a,b --count 1
+
+	ip link add link a name m type macvlan
+	raise_quietly m
+	refused 2 "default route" send --ports m --count 1
+	ip netns add far
+	ip netns exec far sysctl -q net.ipv6.conf.default.disable_ipv6=1
+	ip link set dev m netns far up
+	refused 2 "another namespace" send --ports far/m --count 1
 	measure send --ports a,b --count 1 --force
 }
 
