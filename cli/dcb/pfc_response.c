@@ -21,6 +21,9 @@
 #define PAUSES_IN_TURN 3
 #define MARGIN_NS      NSEC_PER_MSEC
 
+#define CABLE_QUANTA 10000
+#define CABLE_PAUSES 300
+
 struct response_options {
 	OPTION_LIST(struct pause_cycle) cycles;
 	unsigned int quanta;
@@ -230,11 +233,27 @@ static double limit_ns(const struct class_bench *own, const struct response_opti
 	return (double)(options->limit_ns ?: usual_ns + obey_options_of(own->call).delay_ns);
 }
 
+/* The built-in cable has no core to itself, and more of many short pauses escape the stalls. */
+static struct response_options choose_options(const struct class_bench *own)
+{
+	const struct options *given = own->call->options;
+	const struct response_options *asked = options_get(given, &response_group);
+	struct response_options options = *asked;
+
+	if (!own->bench.rig.builtin.port_count || options.cycles.count ||
+	    options_given(given, "speed") || options_given(given, "quanta"))
+		return options;
+	options.quanta = CABLE_QUANTA;
+	options.pauses = options_given(given, "pauses") ? options.pauses : CABLE_PAUSES;
+	return options;
+}
+
 static int run_trial(struct class_bench *own, bool by_xon)
 {
+	struct response_options options = choose_options(own);
 	struct pausing pausing = {
 		.response = { .own = own, .by_xon = by_xon },
-		.options = options_get(own->call->options, &response_group),
+		.options = &options,
 		.track_count = own->bench.mesh.path_count * __builtin_popcount(own->classes.tested),
 	};
 	struct stats stats;
