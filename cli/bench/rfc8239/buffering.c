@@ -289,7 +289,7 @@ static int overload_from_all(struct test *test, unsigned int first)
 
 	for (unsigned int i = 0; i < senders; i++)
 		add_sender(test, first + i, first + senders, (1 + test->excess) / senders);
-	test->egresses[0] = test->mesh.paths[0].rx_port;
+	test->egresses[0] = (first + senders) % (senders + 1);
 	test->egress_count = 1;
 	return overload(test, "device_buffer_bytes");
 }
