@@ -110,6 +110,7 @@ test_default_route()
 	ip netns exec far sysctl -q net.ipv6.conf.default.disable_ipv6=1
 	ip link set dev m netns far up
 	refused 2 "another namespace" send --ports far/m --count 1
+	ip -n far link del dev m
 	measure send --ports a,b --count 1 --force
 }
 
