@@ -5,6 +5,7 @@
 #include "bench/obey.h"
 #include "bench/trial.h"
 #include "dcb/class_bench.h"
+#include "dcb/dcbx_classes.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -79,7 +80,8 @@ static int measure_size(struct class_bench *own, const struct class_test *test)
 	int err = 0;
 
 	for_each_priority(priority, own->classes.tested) {
-		const struct frame_size *size = test->dress ? test->dress(own, priority) : own->size;
+		const struct frame_size *size = test->dress ? test->dress(own, priority)
+							    : own->size;
 
 		show_class(&own->bench.fitted, &own->classes, priority);
 		workload_create(&own->workloads[priority], &own->bench, size);
@@ -107,6 +109,7 @@ int class_bench_run(const struct invocation *call, const struct dcb_classes *cla
 		.join = test->fan_in ? join_fan_in : join_pairs,
 		.traffic = &traffic,
 	};
+	struct dcbx_agent *agents;
 	size_t most;
 	int err;
 
@@ -120,7 +123,9 @@ int class_bench_run(const struct invocation *call, const struct dcb_classes *cla
 	own.schedules = xcalloc(most, sizeof(*own.schedules));
 	own.numbers = xcalloc(most, sizeof(*own.numbers));
 
-	err = test->prepare ? test->prepare(&own) : 0;
+	err = dcbx_classes_start(&agents, &own.bench.rig, call, &own.classes);
+	if (!err && test->prepare)
+		err = test->prepare(&own);
 	for (size_t i = 0; !err && i < own.bench.traffic->sizes.count; i++) {
 		own.size = &own.bench.traffic->sizes.items[i];
 		err = measure_size(&own, test);
@@ -128,6 +133,7 @@ int class_bench_run(const struct invocation *call, const struct dcb_classes *cla
 
 	if (test->finish)
 		test->finish(&own);
+	dcbx_classes_stop(agents);
 	free(own.numbers);
 	free(own.schedules);
 	free(own.streams);

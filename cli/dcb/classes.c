@@ -103,6 +103,28 @@ static const struct option_spec dscp_specs[] = {
 	{}
 };
 
+struct negotiate_options {
+	bool on;
+	uint64_t timeout_ns;
+};
+
+static const struct option_spec negotiate_specs[] = {
+	{ .name = "dcbx",
+	  .type = &option_flag,
+	  OPTION_FIELD(struct negotiate_options, on),
+	  .help = "Take the classes from the device, as a willing DCBX peer on every port" },
+	{ .name = "dcbx-timeout",
+	  .type = &option_duration,
+	  OPTION_FIELD(struct negotiate_options, timeout_ns),
+	  .initial = DCBX_TIMEOUT,
+	  .min = NSEC_PER_MSEC,
+	  .max = DCBX_WAIT_MAX_NS,
+	  .help = "The longest wait for that" },
+	{}
+};
+
+const struct option_group negotiate_group = OPTION_GROUP("Classes", struct negotiate_options,
+							 negotiate_specs);
 const struct option_group pfc_group = OPTION_GROUP("Classes", struct entries, pfc_specs);
 const struct option_group lossy_group = OPTION_GROUP("Classes", struct entries, lossy_specs);
 const struct option_group ets_group = OPTION_GROUP("Classes", struct ets_options, ets_specs);
@@ -190,12 +212,41 @@ static int read_dscp(struct dcb_classes *classes, const struct options *options)
 	return add_priorities(&mapped, map, "dscp-map") ?: check_distinct(classes);
 }
 
+uint64_t classes_dcbx_timeout_ns(const struct options *options)
+{
+	const struct negotiate_options *dcbx = options_get(options, &negotiate_group);
+
+	return dcbx && dcbx->on ? dcbx->timeout_ns : 0;
+}
+
+static int await_dcbx(struct dcb_classes *classes, const struct options *options)
+{
+	for (const char *const *name = STRINGS("pfc", "priority", "ets", "strict", "schedule");
+	     *name; name++) {
+		if (options_given(options, *name))
+			return fail(EXIT_USAGE, "--dcbx names the classes; leave out --%s", *name);
+	}
+	classes->tested = BIT(0);
+	classes->pfc = BIT(0);
+	return 0;
+}
+
+int classes_from_dcbx(struct dcb_classes *classes, const struct options *options,
+		      const struct dcb_classes *negotiated)
+{
+	*classes = *negotiated;
+	return (negotiated->pfc ? read_pfc(classes, options, negotiated->pfc) : 0)
+		       ?: read_dscp(classes, options);
+}
+
 int classes_from_options(struct dcb_classes *classes, const struct options *options, uint8_t pfc)
 {
 	int err;
 
 	*classes = (struct dcb_classes){};
-	if (options_get(options, &ets_group))
+	if (classes_dcbx_timeout_ns(options))
+		err = await_dcbx(classes, options);
+	else if (options_get(options, &ets_group))
 		err = read_ets(classes, options);
 	else
 		err = read_pfc(classes, options, pfc);

@@ -23,15 +23,25 @@ struct dcb_classes {
 		if ((set)&BIT(priority))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-extern const struct option_group pfc_group;   /* --pfc */
-extern const struct option_group lossy_group; /* --lossy */
-extern const struct option_group ets_group;   /* --ets and --strict */
-extern const struct option_group dscp_group;  /* --dscp-map */
+extern const struct option_group pfc_group;	  /* --pfc */
+extern const struct option_group lossy_group;	  /* --lossy */
+extern const struct option_group ets_group;	  /* --ets and --strict */
+extern const struct option_group dscp_group;	  /* --dscp-map */
+extern const struct option_group negotiate_group; /* --dcbx */
+
+/* A peer that does not hurry for a newcomer sends every 30 s. */
+#define DCBX_TIMEOUT	 "35s"
+#define DCBX_WAIT_MAX_NS (30 * 86400 * NSEC_PER_SEC)
 
 /*
  * From those of the groups above that the command takes, and from --priority and --dscp. Unless
  * --pfc is given, PFC is on for the priorities of @pfc, or with none for that of --priority.
  */
 int classes_from_options(struct dcb_classes *classes, const struct options *options, uint8_t pfc);
+
+/* 0 without --dcbx. With it, the classes above are a stand-in until classes_from_dcbx(). */
+uint64_t classes_dcbx_timeout_ns(const struct options *options);
+int classes_from_dcbx(struct dcb_classes *classes, const struct options *options,
+		      const struct dcb_classes *negotiated);
 
 #endif

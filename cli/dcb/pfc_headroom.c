@@ -176,7 +176,7 @@ static const struct command headroom_command = {
 		"The second port of each pair holds the device paused while the first fills its buffer, and obeys the device's pauses later and later. The first port's NIC has to pass pause frames on. Keep --duration below the watchdog's time.",
 	.examples = STRINGS("dctest pfc headroom --ports eth1,eth2 --pfc 3 --size 128,1518"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(&pfc_group, &dscp_group, BENCH_GROUPS),
+	.options = OPTION_GROUPS(&pfc_group, &negotiate_group, &dscp_group, BENCH_GROUPS),
 	.defaults = STRINGS("size=1024", "flows=1", "priority=3", "duration=20ms"),
 	.layout = &layout,
 	.run = run,

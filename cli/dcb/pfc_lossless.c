@@ -25,8 +25,8 @@ static const struct option_spec specs[] = {
 	{}
 };
 
-const struct option_group lossless_group = OPTION_GROUP("Flow control",
-							       struct lossless_options, specs);
+const struct option_group lossless_group = OPTION_GROUP("Flow control", struct lossless_options,
+							specs);
 
 static const char *find_fault(const struct class_tally *tally)
 {
@@ -218,8 +218,8 @@ static const struct command lossless_command = {
 	.examples = STRINGS("dctest pfc lossless --ports eth1,eth2,eth3 --pfc 3,4",
 			    "dctest pfc lossless --ports eth1,eth2 --priority 3 --dscp 26"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(&pfc_group, &lossy_group, &dscp_group, &lossless_group,
-				 BENCH_GROUPS),
+	.options = OPTION_GROUPS(&pfc_group, &lossy_group, &negotiate_group, &dscp_group,
+				 &lossless_group, BENCH_GROUPS),
 	.defaults = STRINGS("size=1024", "flows=1", "priority=3", "duration=2s"),
 	.layout = &layout,
 	.run = run,

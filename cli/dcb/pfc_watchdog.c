@@ -198,7 +198,7 @@ static const struct command watchdog_command = {
 		"The first port of each pair sends a few frames while the second storms. Searches for the shortest storm that the device breaks, and the shortest calm after which it obeys again. --duration is the longest of either that is tried.",
 	.examples = STRINGS("dctest pfc watchdog --ports eth1,eth2 --pfc 3,4"),
 	.flags = COMMAND_USES_PORTS,
-	.options = OPTION_GROUPS(&pfc_group, &dscp_group, BENCH_GROUPS),
+	.options = OPTION_GROUPS(&pfc_group, &negotiate_group, &dscp_group, BENCH_GROUPS),
 	.defaults = STRINGS("size=512", "flows=1", "priority=3", "duration=5s"),
 	.layout = &layout,
 	.run = run,
