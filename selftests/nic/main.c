@@ -43,6 +43,10 @@ module_param_named(shared_clock, nic_settings.shared_clock, bool, 0444);
 MODULE_PARM_DESC(shared_clock, "Both ports use the first one's clock");
 module_param_named(ptp_running, nic_settings.ptp_running, bool, 0444);
 MODULE_PARM_DESC(ptp_running, "Start with stamps on for PTP, as a daemon would have them");
+module_param_named(dcb, nic_settings.dcb, bool, 0444);
+MODULE_PARM_DESC(dcb, "Keep DCB settings, and show the counts of PFC frames");
+module_param_named(consume_pause, nic_settings.consume_pause, bool, 0444);
+MODULE_PARM_DESC(consume_pause, "Count PAUSE and PFC frames instead of passing them on");
 module_param(stamps, charp, 0444);
 MODULE_PARM_DESC(
 	stamps,
@@ -119,6 +123,7 @@ static int port_create(unsigned int index)
 	dev_net_set(dev, current->nsproxy->net_ns);
 	dev->netdev_ops = &nic_ops;
 	dev->ethtool_ops = &nic_ethtool_ops;
+	dev->dcbnl_ops = nic_settings.dcb ? &nic_dcb_ops : NULL;
 	dev->max_mtu = NIC_MTU_MAX;
 	dev->priv_flags &= ~IFF_TX_SKB_SHARING;
 	eth_hw_addr_random(dev);

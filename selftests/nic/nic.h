@@ -6,6 +6,7 @@
 #ifndef NIC_H
 #define NIC_H
 
+#include <linux/dcbnl.h>
 #include <linux/ethtool.h>
 #include <linux/hrtimer.h>
 #include <linux/net_tstamp.h>
@@ -43,6 +44,8 @@ struct nic_settings {
 	int rx_bias_ns;
 	bool shared_clock;
 	bool ptp_running;
+	bool dcb;
+	bool consume_pause;
 	enum nic_stamps stamps;
 	enum nic_readout readout;
 };
@@ -66,6 +69,18 @@ struct nic_queue {
 	struct napi_struct napi;
 };
 
+struct nic_dcb {
+	/* The RTNL lock guards the settings, */
+	struct ieee_ets ets;
+	u8 pfc;
+	u8 mode;
+	bool enabled;
+
+	/* and nic_lock the counts of frames received. */
+	u64 pause_frames;
+	u64 pfc_frames[IEEE_8021QAZ_MAX_TCS];
+};
+
 struct nic_port {
 	struct net_device *dev;
 	struct nic_port *peer;
@@ -85,6 +100,7 @@ struct nic_port {
 	const struct sk_buff *stamp_holder; /* the frame that has the one TX stamp register */
 	bool rx_stamp_taken;
 
+	struct nic_dcb dcb;
 	struct rtnl_link_stats64 stats;
 	u64 counters[NIC_COUNTERS];
 };
@@ -111,6 +127,12 @@ int nic_clock_ioctl(struct net_device *dev, struct ifreq *request, int command);
 void nic_stamp_reserve(struct nic_port *port, struct sk_buff *skb);
 void nic_stamp_sent(struct nic_port *port, struct sk_buff *skb, u64 first_bit_ns);
 void nic_stamp_received(struct nic_port *port, struct sk_buff *skb, u64 first_bit_ns);
+
+/* dcb.c */
+extern const struct dcbnl_rtnl_ops nic_dcb_ops;
+bool nic_pause_consume(struct nic_port *port, const struct sk_buff *skb);
+void nic_pause_describe(struct net_device *dev, struct ethtool_pauseparam *settings);
+void nic_pause_statistics(struct net_device *dev, struct ethtool_pause_stats *statistics);
 
 /* ethtool.c */
 extern const struct ethtool_ops nic_ethtool_ops;

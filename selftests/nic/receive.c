@@ -24,7 +24,7 @@ void nic_receive(struct nic_port *port, struct sk_buff *skb, u64 first_bit_ns)
 	struct nic_queue *queue;
 
 	lockdep_assert_held(&nic_lock);
-	if (!port->open)
+	if (!port->open || nic_pause_consume(port, skb))
 		goto drop;
 
 	skb->protocol = eth_type_trans(skb, port->dev);
