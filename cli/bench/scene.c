@@ -9,26 +9,17 @@
 /* RFC 2889, section 5.1.2. RFC 8239 names none. */
 #define RFC_DURATION_NS (30 * NSEC_PER_SEC)
 
-static int refuse(const struct invocation *call, const char *const *options, const char *reason)
-{
-	for (; *options; options++) {
-		if (options_given(call->options, *options))
-			return fail(EXIT_USAGE, "%s %s; leave out --%s", call->command->name,
-				    reason, *options);
-	}
-	return 0;
-}
-
 static int check_options(const struct invocation *call, const struct cast *cast)
 {
 	int err = rig_need_ports(call, cast->ports, cast->roles);
 
 	if (!err)
-		err = refuse(call, STRINGS("broadcast"), "mixes in no broadcasts");
+		err = refuse_options(call, STRINGS("broadcast"), "mixes in no broadcasts");
 	if (!err && !cast->takes_mesh)
-		err = refuse(call, STRINGS("mesh", "direction"), "chooses its own paths");
+		err = refuse_options(call, STRINGS("mesh", "direction"), "chooses its own paths");
 	if (!err && cast->bridged)
-		err = refuse(call, STRINGS("gateway", "address"), "tests a switch, not a router");
+		err = refuse_options(call, STRINGS("gateway", "address"),
+				     "tests a switch, not a router");
 	return err;
 }
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The benchmarks of RFC 8239 return what the model is set to, and nothing that they could not test.
+# shellcheck disable=SC2016 # jq has variables of its own.
 # shellcheck source=selftests/model/common.sh
 source "$(dirname "$0")/common.sh"
 
