@@ -5,7 +5,10 @@ BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LIB_PACKAGES := libbpf libxdp libmnl libnl-route-3.0 zlib
-CLI_PACKAGES := json-c libnftables libpcap smartcols yaml-0.1
+CLI_PACKAGES := gnutls json-c libnftables libpcap liburing smartcols yaml-0.1
+# Debian 12 has llhttp only as C source, in node-llhttp.
+LLHTTP_SOURCE ?= /usr/share/llhttp
+LLHTTP_INCLUDE ?= /usr/share/include/llhttp
 
 # Recursive, so that pkg-config runs only after the packages have been installed.
 package_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIB_PACKAGES) $(CLI_PACKAGES)))
@@ -14,7 +17,8 @@ CLI_LIBS = $(shell pkg-config --libs $(CLI_PACKAGES)) $(LIB_LIBS)
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wmissing-prototypes -Wshadow
-BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DDCTEST_VERSION='"$(VERSION)"' -Iinclude $(package_cflags)
+BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DDCTEST_VERSION='"$(VERSION)"' -Iinclude $(package_cflags) \
+	-isystem $(LLHTTP_INCLUDE)
 TEST_CFLAGS = -Icli -Ilib -Iselftests -isystem $(BUILD)/kselftest
 
 CLANG ?= clang
@@ -28,7 +32,8 @@ sources = $(sort $(shell find $(1) -name '*.c' ! -name '*.bpf.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 LIB_OBJECTS := $(call objects,$(call sources,lib))
-CLI_OBJECTS := $(call objects,$(filter-out cli/main.c,$(call sources,cli)))
+CLI_OBJECTS := $(call objects,$(filter-out cli/main.c,$(call sources,cli))) \
+	$(addprefix $(BUILD)/llhttp/,api.o http.o llhttp.o)
 MODEL_OBJECTS := $(call objects,$(filter-out %_test.c,$(call sources,selftests/model)))
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/*/*_test.c))
 # Programs that suites and benchmarks call.
@@ -50,6 +55,11 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
 	@$(CC) $(BASE_CFLAGS) $(WARNINGS) $(EXTRA_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
+	@mkdir -p $(@D)
+	@echo "  CC      $<"
+	@$(CC) -I$(LLHTTP_INCLUDE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/%.bpf.o: %.bpf.c
 	@mkdir -p $(@D)
@@ -99,7 +109,7 @@ $(BUILD)/fuzz/%.o: %.c
 	@$(CLANG) $(BASE_CFLAGS) -Icli $(CPPFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Only a target and the sources whose headers it includes are instrumented, to keep the build short.
-fuzzed = $(1) $(wildcard $(shell sed -n 's,^.include "\(.*\)\.h".*,cli/\1.c,p' $(1)))
+fuzzed = $(sort $(1) $(wildcard $(shell sed -n 's,^.include "\(.*\)\.h".*,cli/\1.c cli/\1_*.c,p' $(1))))
 fuzzer_objects = $(patsubst %.c,$(BUILD)/fuzz/%.o,$(1)) \
 	$(filter-out $(call objects,$(1)),$(CLI_OBJECTS))
 

@@ -125,6 +125,17 @@ static int go_home(int home)
 	return err;
 }
 
+int netns_open_named(const char *name)
+{
+	char *path = xasprintf("/run/netns/%s", name);
+	int fd = strchr(name, '/') || *name == '.' ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+	free(path);
+	if (fd < 0)
+		return fail(EXIT_USAGE, "no network namespace '%s'; 'ip netns' lists them", name);
+	return fd;
+}
+
 int netns_call(int fd, int (*function)(void *context), void *context)
 {
 	int home = open_current(), err;

@@ -21,6 +21,9 @@ struct sysctl {
  */
 int netns_create(struct netns *netns, const struct sysctl *sysctls);
 
+/* A descriptor of the namespace that a port would name as @name/IFACE. */
+int netns_open_named(const char *name);
+
 /* Call @function inside the namespace @fd. */
 int netns_call(int fd, int (*function)(void *context), void *context);
 

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "util/macros.h"
 #include "util/units.h"
@@ -60,6 +61,8 @@ struct column {
 		.include = (columns) \
 	}
 
+struct result;
+
 /* The shape of one test's result. */
 struct layout {
 	const struct column *rows;
@@ -69,6 +72,8 @@ struct layout {
 	 * flag. SHOW_IF_SET and SHOW_IF_NONZERO still hide a listed column that has nothing to say.
 	 */
 	const char *const *table;
+	/* Optional: a picture, under the table. */
+	void (*draw)(const struct result *result, FILE *stream);
 	/* For few rows with many keys: the table has a line for each key. */
 	bool sideways;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A result for people to read. */
 #include <libsmartcols/libsmartcols.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,8 @@ static void fill_sideways(struct libscols_table *table, const struct block *bloc
 
 static void print_block(const struct block *block, FILE *stream)
 {
+	/* Without encoding, libsmartcols never finishes measuring text that its locale lacks. */
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
 	struct libscols_table *table = must_alloc(scols_new_table());
 	struct column_list shown = {};
 
@@ -148,12 +151,15 @@ static void print_block(const struct block *block, FILE *stream)
 	scols_table_set_column_separator(table, "  ");
 	/* Never cut a number short to suit a terminal's width. Cells are escaped already. */
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	scols_table_enable_noencoding(table, true);
+	scols_table_enable_noencoding(table, !!utf8);
 
 	choose_columns(block, &shown);
 	(block->layout->sideways ? fill_sideways : fill_upright)(table, block, &shown);
 	scols_print_table(table);
 	scols_unref_table(table);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
 	free(shown.items);
 }
 
@@ -278,6 +284,8 @@ void result_write_table(const struct result *result, FILE *stream)
 	if (!result_row_count(result))
 		fputs("\nNo results.\n", stream);
 	print_rows(result, stream);
+	if (result->layout->draw)
+		result->layout->draw(result, stream);
 	print_summary(result->summary, stream);
 	print_departures(result_member(result, "departures"), stream);
 	print_checks(result_member(result, "checks"), stream);

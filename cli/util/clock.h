@@ -16,4 +16,9 @@ static inline uint64_t monotonic_ns(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
+static inline struct timespec timespec_of(uint64_t time_ns)
+{
+	return (struct timespec){ time_ns / NSEC_PER_SEC, time_ns % NSEC_PER_SEC };
+}
+
 #endif
