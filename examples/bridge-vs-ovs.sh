@@ -6,8 +6,9 @@
 #
 #	examples/bridge-vs-ovs.sh [FOLDER]
 #
-# FOLDER keeps the result documents. DURATION is that of a trial (1s), and MAX_GROUPS the most
-# groups that are tried (8192). It needs iproute2, jq and Open vSwitch's programs.
+# FOLDER keeps the result documents. DURATION is that of a trial (1s), MAX_GROUPS the most groups
+# that are tried (8192), and LAST_MEMBER_INTERVAL the bridge's, in hundredths of a second (100).
+# It needs iproute2, jq and Open vSwitch's programs.
 set -euo pipefail
 
 top=$(realpath "$(dirname "$0")/..")
@@ -55,7 +56,8 @@ make_bridge()
 	local i
 
 	# A new querier floods for as long as it allows hosts to answer: here 0.2 s.
-	ip -n bridge link add name br0 up type bridge mcast_query_response_interval 20
+	ip -n bridge link add name br0 up type bridge mcast_query_response_interval 20 \
+		mcast_last_member_interval "${LAST_MEMBER_INTERVAL:-100}"
 	for i in 1 2 3; do
 		ip -n bridge link set "s$i" master br0
 	done
@@ -103,7 +105,7 @@ line()
 	for switch in bridge ovs; do
 		printf '%14s' "$(jq -r --arg key "$3" --argjson divisor "$4" '.results[0]
 			| if .[$key] == null then "-" else
-				(if .limited_by == "tester" then ">=" else "" end)
+				(if .limited_by == "tester" and $divisor == 1 then ">=" else "" end)
 				+ (.[$key] / $divisor | round | tostring) end' "$folder/$switch-$2.json")"
 	done
 	echo

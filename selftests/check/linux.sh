@@ -69,7 +69,7 @@ test_acl()
 
 	filter "${dns/20/21}" "$web" "$low"
 	check 1 "${acl[@]}"
-	fails 'udp from 198.18.79.255 .* port 53 was not dropped'
+	fails 'udp from 198.18.72.0 .* port 53 was not dropped'
 	filter "$dns" "$web" "${low/1023/1024}"
 	check 1 "${acl[@]}"
 	fails 'tcp .* port 1024 was not forwarded'

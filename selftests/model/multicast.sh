@@ -86,6 +86,7 @@ test_burden_is_kept_apart()
 	doubts 'burdening ports'
 }
 
+# shellcheck disable=SC2016
 test_join_and_leave_delay()
 {
 	local version
@@ -177,6 +178,7 @@ test_check_igmp()
 	assert_json stdout '[.results[] | select(.verdict == "failed").step] == ["one leaves"]'
 	model 1 'flood=false' check igmp --ports m1,m2,m3
 	assert_json stdout '[.results[] | select(.verdict == "failed").step] == ["link-local"]'
+	model 3 'drop=1' check igmp --ports m1,m2,m3
 }
 
 # refuses STATUS TEXT ARGUMENT...

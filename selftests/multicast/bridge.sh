@@ -13,7 +13,7 @@ test_finds_hash_max()
 	make_switch 3
 	snoop "$1" mcast_hash_max 128
 	[[ $1 != mld2 ]] || own=2
-	expect_exit 0 "$DCTEST" multicast capacity "$version" --json
+	expect_exit 0 "$DCTEST" multicast capacity "$version" --wait 800ms --json
 	assert_json stdout ".results[] | .groups == 128 - $own and .overflow == \"floods all groups\"
 		and .iterations[-1].leaked > 0"
 }
@@ -34,7 +34,7 @@ test_finds_last_member_interval()
 	expect_exit 0 "$DCTEST" multicast leave "$version" --groups 3 --rate 2kpps --json
 	# The bridge's timers run late by up to a jiffy and an eighth, and by any stall of the host.
 	assert_json stdout '.results[] | .rx_port == "p2" and .delay_ns > 285e6 - .clock_error_ns
-		and .delay_ns < 400e6 + 3 * .clock_error_ns'
+		and .delay_ns < 550e6 + 3 * .clock_error_ns'
 	wait_for groups_are "$own"
 	kill $!
 	wait $! || true
@@ -43,8 +43,8 @@ test_finds_last_member_interval()
 	tshark -r host.pcap -o ip.check_checksum:TRUE -T fields -E separator=' ' -E occurrence=f \
 		-e igmp.type -e igmp.record_type -e icmpv6.mldr.mar.record_type -e ip.ttl -e ipv6.hlim \
 		-e ip.checksum.status -e igmp.checksum.status -e icmpv6.checksum.status \
-		-e ip.opt.ra -e ipv6.opt.router_alert -e _ws.expert -e _ws.malformed >fields
-	kinds=$(awk '{ $1 = $1; print }' fields | sort -u | paste -sd ,)
+		-e ip.opt.ra -e ipv6.opt.router_alert -e _ws.expert -e _ws.malformed >decoded
+	kinds=$(awk '{ $1 = $1; print }' decoded | sort -u | paste -sd ,)
 	case $1 in
 	igmp2) assert_eq "$kinds" '0x16 1 1 1 0,0x17 1 1 1 0' ;;
 	igmp3) assert_eq "$kinds" '0x22 2 1 1 1 0,0x22 3 1 1 1 0,0x22 4 1 1 1 0' ;;

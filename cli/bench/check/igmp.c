@@ -4,6 +4,7 @@
 
 #include "bench/check/check.h"
 #include "bench/multicast/multicast.h"
+#include "util/error.h"
 #include "util/text.h"
 
 static const struct column columns[] = {
@@ -74,10 +75,16 @@ static int join_all(struct multicast *multicast)
 					(struct port_range){ port, 1 },
 					(struct group_range){ port, 1 });
 	/* With no port, it only waits. */
-	return err
-		       ?: multicast_join(multicast, (struct port_range){},
-					 (struct group_range){ 0, 1 + hosts.count },
-					 multicast->options->wait_ns, &reach);
+	err = err
+		      ?: multicast_join(multicast, (struct port_range){},
+					(struct group_range){ 0, 1 + hosts.count },
+					multicast->options->wait_ns, &reach);
+	if (!err && !reach.delivered && !reach.strays && !reach.reached_a_host)
+		return fail(
+			EXIT_UNMEASURED,
+			"dead path: no frame from %s reached any port; check the cabling and the device's VLANs",
+			multicast->bench.rig.ports[0].info.name);
+	return err;
 }
 
 static int run_steps(struct multicast *multicast)

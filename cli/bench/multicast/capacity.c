@@ -9,7 +9,7 @@
 
 /* A group gets so many times as long as the slowest before it, and at least so long. */
 #define PATIENCE	8
-#define PATIENCE_MIN_NS (500 * NSEC_PER_MSEC)
+#define PATIENCE_MIN_NS (2 * NSEC_PER_SEC)
 
 struct capacity_options {
 	unsigned int step;

@@ -52,10 +52,14 @@ static int set_up_group(struct delay_trial *trial, enum method *method, bool *re
 	int err;
 
 	trial->group = multicast_spare_group(multicast);
-	err = multicast_reach(multicast, trial->group, PROBE_SIZE, &reach);
+	/* An earlier command may have left it a moment ago. */
+	err = multicast_leave_all(multicast, trial->group);
+	err = err ?: multicast_reach(multicast, trial->group, PROBE_SIZE, &reach);
+	if (err)
+		return err;
 	if (*method == METHOD_AUTO)
 		*method = reach.leaked && multicast->observers.count ? METHOD_B : METHOD_A;
-	if (!err && *method == METHOD_B)
+	if (*method == METHOD_B)
 		err = multicast_join(multicast,
 				     (struct port_range){ multicast->observers.first, 1 },
 				     trial->group, multicast->options->wait_ns, &reach);

@@ -55,7 +55,7 @@ static int measure(struct subject *subject)
 	struct reach reach;
 	int err = multicast_reach(multicast, group, PROBE_SIZE, &reach);
 
-	if (!err && reach.leaked && multicast->observers.count && !multicast->floods) {
+	if (!err && reach.flooded && multicast->observers.count && !multicast->floods) {
 		members.count++;
 		result_add_departure(
 			subject->call->result,

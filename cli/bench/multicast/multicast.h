@@ -99,7 +99,8 @@ struct reach {
 	uint64_t strays;    /* and elsewhere */
 	uint32_t first_missing;
 	unsigned int missing_port;
-	unsigned int size; /* of the probes */
+	unsigned int size;   /* of the probes */
+	bool reached_a_host; /* the probe for all of them did */
 };
 
 /* Probe i is for the group @groups.first + i, and one more goes to all hosts. */

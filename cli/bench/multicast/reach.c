@@ -93,6 +93,8 @@ int multicast_reach(struct multicast *multicast, struct group_range groups, unsi
 	*reach = (struct reach){ .groups = groups.count, .size = seen.size };
 	for (uint32_t i = 0; !err && i < groups.count; i++)
 		judge_group(multicast, &seen, i, groups.first + i, reach);
+	for (unsigned int port = 1; port < seen.port_count; port++)
+		reach->reached_a_host |= sighting_at(&seen, groups.count, port)->copies > 0;
 	free(seen.items);
 	return err;
 }
