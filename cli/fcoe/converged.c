@@ -42,7 +42,7 @@ struct converged {
 	const struct converged_options *options;
 	struct session session;
 	struct stack_options lan;
-	struct stack_options storage;
+	struct traffic_options storage;
 	struct fabric_port *ports;
 	struct setting *vlans;
 	uint16_t lan_bytes;
@@ -72,7 +72,7 @@ static void take_addresses(struct converged *converged, unsigned int port_count)
 							    port->id.fcid };
 		converged->vlans[i] = (struct setting){ true, port->enode->vlan };
 	}
-	converged->storage = (struct stack_options){
+	converged->storage.stack = (struct stack_options){
 		.vlans = { converged->vlans, port_count },
 		.protocol = PROTOCOL_FCOE,
 		.fabric_ports = converged->ports,
@@ -85,14 +85,13 @@ static int log_in(struct class_bench *own)
 	struct session_config config = {
 		.vlan = { converged->options->vlan, converged->options->vlan },
 		.priority = __builtin_ctz(own->classes.pfc),
-		.size = largest_size(own->bench.traffic, FCOE_SIZE_MIN),
+		.size = largest_size(&converged->storage, FCOE_SIZE_MIN),
 		.enodes = 1,
 		.window = WINDOW,
 	};
 	int err = class_bench_check_ports(own, false);
 
-	if (!err && converged->lan_bytes > config.size &&
-	    converged->lan_bytes > own->bench.rig.ports->info.mtu + FCOE_FRAMING)
+	if (!err && converged->lan_bytes > own->bench.rig.ports->info.mtu + FCOE_FRAMING)
 		err = fail(EXIT_USAGE, "--lan-size is more than the ports' MTU allows; lower it");
 	err = err ?: session_open(&converged->session, &own->bench.rig, own->call, &config);
 	err = err ?: steps_log_in(&converged->session);
@@ -106,10 +105,11 @@ static int log_in(struct class_bench *own)
 static const struct frame_size *dress(struct class_bench *own, unsigned int priority)
 {
 	struct converged *converged = own->test->context;
+	size_t size = own->size - own->bench.traffic->sizes.items;
 	bool storage = own->classes.pfc & BIT(priority);
 
-	own->bench.fitted.stack = storage ? converged->storage : converged->lan;
-	return storage ? own->size : &converged->lan_size;
+	own->bench.fitted.stack = storage ? converged->storage.stack : converged->lan;
+	return storage ? &converged->storage.sizes.items[size] : &converged->lan_size;
 }
 
 /* Fibre Channel recovers from none of these short of a time-out of seconds. */
@@ -147,25 +147,28 @@ static void log_out(struct class_bench *own)
 static int check_options(const struct invocation *call)
 {
 	const struct traffic_options *traffic = options_get(call->options, &traffic_group);
-	struct traffic_options storage = {
-		.sizes = { traffic->sizes.items, traffic->sizes.count },
-		.macs = 1,
-		.stack = { .priority.set = true, .protocol = PROTOCOL_FCOE },
-	};
-	struct traffic_options fitted;
 	enum fcoe_role role;
 	int err = session_choose_role(call, &role);
 
-	if (!err && role == ROLE_FCF)
+	if (err)
+		return err;
+	if (role == ROLE_FCF)
 		return fail(EXIT_USAGE,
 			    "a forwarder alone sends no data; give --role enode or both");
-	if (!err &&
-	    (options_given(call->options, "dscp") || options_given(call->options, "address")))
+	if (traffic->stack.dscp.set || options_given(call->options, "address"))
 		return fail(EXIT_USAGE, "FCoE is not IP; leave out --dscp and --address");
-	err = err ?: traffic_options_fit(&fitted, &storage, true, call->result);
-	if (!err)
-		traffic_options_release(&fitted);
-	return err;
+	if (traffic->stack.protocol == PROTOCOL_FCOE)
+		return fail(EXIT_USAGE, "--protocol is that of the LAN classes; leave it out");
+	return 0;
+}
+
+static int fit_storage(struct traffic_options *storage, const struct invocation *call)
+{
+	struct traffic_options asked = *(const struct traffic_options *)options_get(call->options,
+										    &traffic_group);
+
+	asked.stack = (struct stack_options){ .priority.set = true, .protocol = PROTOCOL_FCOE };
+	return traffic_options_fit(storage, &asked, true, call->result);
 }
 
 static int run(const struct invocation *call)
@@ -182,11 +185,16 @@ static int run(const struct invocation *call)
 		.context = &converged,
 	};
 	struct dcb_classes classes;
+	int err = check_options(call) ?: classes_from_options(&classes, call->options, 0);
 
+	err = err ?: fit_storage(&converged.storage, call);
+	if (err)
+		return err;
 	converged.lan_bytes = converged.options->lan_size;
 	converged.lan_size = (struct frame_size){ .sizes = &converged.lan_bytes, .count = 1 };
-	return check_options(call) ?: classes_from_options(&classes, call->options, 0) ?:
-				      class_bench_run(call, &classes, &test);
+	err = class_bench_run(call, &classes, &test);
+	traffic_options_release(&converged.storage);
+	return err;
 }
 
 static const struct layout layout = {

@@ -19,9 +19,13 @@ struct arrival {
 
 void fcf_init(struct fcf *fcf, const struct fcf_config *config)
 {
+	unsigned int slots = config->logins_max < FCF_LOGINS_MAX / 2 ? 2 * config->logins_max
+								     : FCF_LOGINS_MAX;
+
 	*fcf = (struct fcf){
 		.config = *config,
-		.slots = xcalloc(FCF_LOGINS_MAX, sizeof(struct fcf_login *)),
+		.slots = xcalloc(slots, sizeof(struct fcf_login *)),
+		.slot_count = slots,
 	};
 	for (unsigned int i = config->port_count; i--;) {
 		if (config->macs[i])

@@ -80,6 +80,7 @@ struct fcf {
 	void *enodes_by_address;
 	void *logins_by_name;
 	struct fcf_login **slots; /* by FCID */
+	unsigned int slot_count;
 	unsigned int next_slot;
 	unsigned int active;
 

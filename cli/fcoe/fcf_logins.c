@@ -27,7 +27,7 @@ static int compare_logins(const void *left, const void *right)
 
 struct fcf_login *fcf_find_id(const struct fcf *fcf, uint32_t fcid)
 {
-	return fcid - FCF_FIRST_ID < FCF_LOGINS_MAX ? fcf->slots[fcid - FCF_FIRST_ID] : NULL;
+	return fcid - FCF_FIRST_ID < fcf->slot_count ? fcf->slots[fcid - FCF_FIRST_ID] : NULL;
 }
 
 struct fcf_login *fcf_find_name(const struct fcf *fcf, uint64_t name)
@@ -66,7 +66,7 @@ static uint32_t free_id(struct fcf *fcf)
 
 	do {
 		fcid = FCF_FIRST_ID + fcf->next_slot;
-		fcf->next_slot = (fcf->next_slot + 1) % FCF_LOGINS_MAX;
+		fcf->next_slot = (fcf->next_slot + 1) % fcf->slot_count;
 	} while (fcf_find_id(fcf, fcid));
 	return fcid;
 }

@@ -106,9 +106,6 @@ static void judge(const struct serving *serving, unsigned int logouts, uint64_t 
 	const struct fcf *fcf = &serving->session.fcf;
 	struct result *result = serving->session.rig->result;
 
-	session_check_malformed(&serving->session);
-	if (serving->expired.count)
-		result_add_check(result, VERDICT_FAILED, "%s", serving->expired.first);
 	if (!fcf->counts.logins)
 		result_add_check(result, VERDICT_INCONCLUSIVE,
 				 "sent %" PRIu64
@@ -157,6 +154,9 @@ int serve_run(struct rig *rig, const struct invocation *call, struct session_con
 		      ?: serve(&serving.session, duration_ns, logouts);
 	session_close(&serving.session);
 	report_counts(result_summary(rig->result), &serving.session.fcf);
+	session_check_malformed(&serving.session);
+	if (serving.expired.count)
+		result_add_check(rig->result, VERDICT_FAILED, "%s", serving.expired.first);
 	if (!err)
 		judge(&serving, logouts, duration_ns);
 	return err;
