@@ -21,11 +21,11 @@ struct share {
 };
 
 struct tables_options {
-	enum dialect_choice dialect;
 	OPTION_LIST(uint8_t) pfc; /* each a set */
 	OPTION_LIST(unsigned int) classes;
 	OPTION_LIST(struct share) shares;
 	OPTION_LIST(struct dcbx_app) apps;
+	enum dialect_choice dialect;
 };
 
 static int parse_up_to(const char *text, unsigned int max, unsigned int *value)

@@ -29,8 +29,8 @@ struct dcbx_end {
 
 void dcbx_judge(struct dcbx_verdict *verdict, struct dcbx_end one, struct dcbx_end other);
 
-/* Turns the settings of the end that has the address @mac into those it runs beside @peer. */
-void dcbx_adopt(struct dcbx_tables *own, const uint8_t mac[ETH_ALEN], const struct lldpdu *peer,
+/* Turns the settings of the end that has the address @mac into those it runs beside @pdu's. */
+void dcbx_adopt(struct dcbx_tables *own, const uint8_t mac[ETH_ALEN], const struct lldpdu *pdu,
 		enum dcbx_dialect dialect);
 
 #endif

@@ -62,14 +62,6 @@ nic_has_pfc()
 	nic_has pfc "[.prio_pfc | indices(true)[]] == $1"
 }
 
-# hold OPTION...: dctest stays in the background, so that lldpad can be asked meanwhile.
-hold()
-{
-	options=(dcbx --ports nic0 --json "$@")
-	"$DCTEST" "${options[@]}" --duration 200s >/dev/null &
-	holder=$!
-}
-
 lldpad_sees()
 {
 	[[ $(lldp lldptool get-tlv -n -i nic1) == *"$1"* ]]
@@ -80,19 +72,15 @@ lldpad_is_alone()
 	! lldpad_sees dctest
 }
 
-# agrees CONDITION: dctest withdraws, and negotiates again until it ends by itself.
-agrees()
+# negotiate OPTION...: the withdrawal is dropped, so that lldpad can be asked afterwards.
+negotiate()
 {
-	kill "$holder"
-	wait "$holder" || assert_eq $? 130
-	# Without the withdrawal, lldpad would remember it for two minutes.
-	wait_for lldpad_is_alone
-
-	expect_exit 0 "$DCTEST" "${options[@]}"
+	in_dut nft "table netdev cable { chain arriving {
+		type filter hook ingress device nic1 priority 0; @ll,272,16 0 drop; }; }"
+	expect_exit 0 "$DCTEST" dcbx --ports nic0 --json "$@"
 	assert_json stdout '.results | length == 1 and (.[0] |
 		.outcome == "agreed" and .agree_ns > 0 and .mismatches == [])'
-	assert_json stdout ".results[0] | $1"
-	jq -r '"agreed in \(.results[0].agree_ns) ns"' stdout
+	grep agree_ns stdout
 }
 
 offer=(--role unwilling --pfc '3,5' --classes '0,0,0,1,0,1,0,2' --app 'fcoe:3,iscsi:5')
@@ -102,12 +90,13 @@ test_ieee_lldpad_is_willing()
 	start_lldpad
 	set_tlv PFC enableTx=yes willing=yes
 	set_tlv ETS-CFG enableTx=yes willing=yes
-	hold --dialect ieee "${offer[@]}" --bandwidth 30,70,strict
+	negotiate --dialect ieee "${offer[@]}" --bandwidth 30,70,strict
 	wait_for nic_has_pfc '[3,5]'
 	wait_for nic_has ets '.prio_tc == [0,0,0,1,0,1,0,2] and .tc_bw[:3] == [30,70,0] and
 		.tc_tsa[:3] == ["ets","ets","strict"]'
 	wait_for nic_has app '.ethtype_prio == [[35078,3]] and .port_prio == [[3260,5]]'
-	agrees '.dialect == "ieee" and .pfc_willing and .pfc_priorities == [3,5] and
+	assert_json stdout '.results[0] |
+		.dialect == "ieee" and .pfc_willing and .pfc_priorities == [3,5] and
 		.ets_willing and .ets_bandwidth_percent == [30,70,0,0,0,0,0,0]'
 }
 
@@ -120,12 +109,18 @@ test_ieee_dctest_is_willing()
 	set_tlv ETS-CFG enableTx=yes willing=no "${ets[@]}" tcbw=45,55,0,0,0,0,0,0
 	set_tlv ETS-REC enableTx=yes "${ets[@]}" tcbw=20,80,0,0,0,0,0,0
 	set_tlv APP enableTx=yes app=4,4,3260
-	hold --role willing
+	negotiate --role willing
 	wait_for lldpad_sees 'PFC enabled: 2 4'
-	agrees '.dialect == "ieee" and (.pfc_willing | not) and .pfc_priorities == [2,4] and
+	assert_json stdout '.results[0] |
+		.dialect == "ieee" and (.pfc_willing | not) and .pfc_priorities == [2,4] and
 		.local_pfc_priorities == [2,4] and .ets_bandwidth_percent[:2] == [45,55] and
 		.local_ets_bandwidth_percent[:2] == [20,80] and
 		.local_ets_classes == [0,0,1,0,1,0,0,2] and .local_applications == ["port/3260:4"]'
+
+	# But for a withdrawal, lldpad would remember dctest for two minutes.
+	in_dut nft flush ruleset
+	"$DCTEST" dcbx --ports nic0 --role willing --duration 100ms >/dev/null || true
+	wait_for lldpad_is_alone
 }
 
 cee_operates()
@@ -147,11 +142,12 @@ test_cee_lldpad_is_willing()
 	set_cee pfc e:1 a:1 w:1
 	set_cee pg e:1 a:1 w:1
 	set_cee app:fcoe e:1 a:1 w:1
-	hold --dialect cee "${offer[@]}" --bandwidth 30,60,10
+	negotiate --dialect cee "${offer[@]}" --bandwidth 30,60,10
 	wait_for cee_operates pfc pg app:fcoe
 	wait_for nic_has_pfc '[3,5]'
 	wait_for nic_has ets '.prio_tc == [0,0,0,1,0,1,0,2] and .tc_bw[:3] == [30,60,10]'
-	agrees '.dialect == "cee" and .pfc_willing and .ets_willing and .cee_errors == [] and
+	assert_json stdout '.results[0] |
+		.dialect == "cee" and .pfc_willing and .ets_willing and .cee_errors == [] and
 		.local_pfc_priorities == [3,5]'
 }
 
@@ -163,9 +159,10 @@ test_cee_dctest_is_willing()
 	set_cee pfc e:1 a:1 w:0 pfcup:00101000
 	set_cee pg e:1 a:1 w:0 pgid:00101000 pgpct:25,75,0,0,0,0,0,0
 	set_cee app:fcoe e:1 a:1 w:0 appcfg:10
-	hold --dialect cee --role willing
+	negotiate --dialect cee --role willing
 	wait_for cee_operates pfc pg app:fcoe
-	agrees '.dialect == "cee" and (.pfc_willing | not) and .local_pfc_priorities == [2,4] and
+	assert_json stdout '.results[0] |
+		.dialect == "cee" and (.pfc_willing | not) and .local_pfc_priorities == [2,4] and
 		.local_ets_classes == [0,0,1,0,1,0,0,0] and
 		.local_ets_bandwidth_percent[:2] == [25,75] and
 		(.local_applications | index("ethertype/0x8906:4"))'
