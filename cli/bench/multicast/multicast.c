@@ -11,7 +11,7 @@
 #include "util/text.h"
 
 #define RFC_DURATION_NS	  (30 * NSEC_PER_SEC)
-#define BUILTIN_SUITE_NS  (500 * NSEC_PER_MSEC)
+#define BUILTIN_BRIEF_NS  (500 * NSEC_PER_MSEC)
 #define BUILTIN_RECEIVERS 2
 #define SPARE_GROUPS	  4096
 
@@ -272,8 +272,8 @@ static void choose_duration(struct bench *bench, const struct invocation *call)
 		return;
 	if (bench->options->rfc)
 		bench->duration_ns = RFC_DURATION_NS;
-	else if (bench->rig.shaped_bps && call->command->layout->sections)
-		bench->duration_ns = BUILTIN_SUITE_NS;
+	else if (bench->rig.shaped_bps && call->command->layout != &aggregated_layout)
+		bench->duration_ns = BUILTIN_BRIEF_NS;
 }
 
 static void list_departures(const struct multicast *multicast,
