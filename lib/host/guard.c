@@ -227,7 +227,12 @@ static void mark_ssh(struct survey *survey)
 			continue;
 		dct_netlink_begin(diag, SOCK_DIAG_BY_FAMILY, &request, sizeof(request))
 			->nlmsg_flags |= NLM_F_DUMP;
-		dct_netlink_talk(diag, mark_ssh_socket, survey);
+		/* A kernel that lacks the module would look for it again for every port. */
+		if (dct_netlink_talk(diag, mark_ssh_socket, survey) == -ENOENT && !i) {
+			dct_netlink_close(diag);
+			diag = NULL;
+			survey->netns->diag = NULL;
+		}
 	}
 }
 
