@@ -42,6 +42,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/fuzz/*_fuzz.c))
 
 .PHONY: all demo test test-programs lint bench module clean
 .DELETE_ON_ERROR:
+.SECONDARY: $(BUILD)/lib/engines/xdp.bpf.o
 
 all: $(BUILD)/dctest $(BUILD)/libdctest.a $(BUILD)/libdctest.so $(if $(wildcard $(KDIR)),module)
 
