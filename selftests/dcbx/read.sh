@@ -25,12 +25,15 @@ says()
 
 test_captures_decode_as_in_tshark()
 {
-	local name folder=$DCTEST_SOURCE/../shared/data/captures
+	local folder=$DCTEST_SOURCE/../shared/data/captures
 
 	[[ -d $folder ]] || skip "there are no sample captures"
-	for name in tcpdump/{dcb_ets,dcb_pfc,LLDP_and_CDP} wireshark-wiki/lldp.{minimal,detailed}; do
-		same_as_tshark "$folder/$name.pcap"
-	done
+	# tshark is slow to start, so files that have no peer in common go together.
+	mergecap -a -F pcap -w most.pcap "$folder"/tcpdump/{dcb_ets,LLDP_and_CDP}.pcap \
+		"$folder"/wireshark-wiki/lldp.{minimal,detailed}.pcap
+	same_as_tshark most.pcap
+	assert_json expected 'length == 6'
+	same_as_tshark "$folder/tcpdump/dcb_pfc.pcap"
 }
 
 test_known_tlvs()
