@@ -14,10 +14,10 @@ struct fcoe_options {
 	unsigned int priority;
 	unsigned int size;
 
+	OPTION_LIST(enum step) steps;
 	unsigned int enodes;
 	unsigned int fdiscs;
 	unsigned int window;
-	OPTION_LIST(enum step) steps;
 	uint64_t hold_ns;
 	bool capacity;
 

@@ -142,7 +142,7 @@ struct fcoe_link enode_link(const struct enodes *enodes, const struct enode *eno
 void enode_send(struct enodes *enodes, const struct enode *enode, struct fip_builder *builder);
 /* Of the ENode of @port or, with @own, of the port itself. */
 void enode_keep_alive(struct enodes *enodes, const struct vn_port *port, bool own);
-/* Sends those that are due, and returns when the next is. */
+/* Sends those that are due, and returns when to look again. */
 uint64_t enodes_keep_alive(struct enodes *enodes, uint64_t now_ns);
 void enode_watch_advertisement(struct enode *enode, uint64_t now_ns);
 void enode_clear_links(struct enodes *enodes, const struct enode *enode,

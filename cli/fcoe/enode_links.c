@@ -2,6 +2,9 @@
 /* The upkeep of an ENode's virtual links: keep-alives, advertisements, and their clearing. */
 #include "fcoe/enode.h"
 
+/* A stall shows only as a tick that is late. */
+#define LOOKS_A_PERIOD 10
+
 struct fcoe_link enode_link(const struct enodes *enodes, const struct enode *enode, uint64_t to)
 {
 	return (struct fcoe_link){ to, enode->mac, fcoe_tag(enode->vlan, enodes->config.priority) };
@@ -56,13 +59,17 @@ static uint64_t go_round(struct enodes *enodes, bool ports, uint64_t now_ns)
 
 uint64_t enodes_keep_alive(struct enodes *enodes, uint64_t now_ns)
 {
-	uint64_t enode_ns, port_ns;
+	uint64_t due_ns = now_ns + enodes->period_ns / LOOKS_A_PERIOD;
 
 	if (!enodes->period_ns)
 		return UINT64_MAX;
-	enode_ns = go_round(enodes, false, now_ns);
-	port_ns = go_round(enodes, true, now_ns);
-	return enode_ns < port_ns ? enode_ns : port_ns;
+	for (int ports = 0; ports < 2; ports++) {
+		uint64_t round_ns = go_round(enodes, ports, now_ns);
+
+		if (round_ns < due_ns)
+			due_ns = round_ns;
+	}
+	return due_ns;
 }
 
 void enode_watch_advertisement(struct enode *enode, uint64_t now_ns)

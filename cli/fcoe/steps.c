@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <stdlib.h>
 
 #include "fcoe/steps.h"
@@ -45,6 +46,7 @@ static const struct column summary_columns[] = {
 	COLUMN("logins", "Logins", UNIT_COUNT, COLUMN_SHOW_IF_SET),
 	COLUMN("logins_per_s", "Login rate", UNIT_PER_SECOND,
 	       COLUMN_SHOW_IF_SET | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND),
+	COLUMN("login_time_max_ns", "Slowest login", UNIT_NS, COLUMN_LOWER_IS_BETTER),
 	COLUMN("window", "Requests at a time", UNIT_COUNT, 0),
 	COLUMN("login_capacity", "Login capacity", UNIT_COUNT,
 	       COLUMN_SHOW_IF_SET | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND),
@@ -203,6 +205,7 @@ static int log_in(struct steps *steps, enum enode_request request)
 	}
 	steps->logins += tally->times.count;
 	steps->login_ns += tally->times.count ? tally->last_ns - tally->first_ns : 0;
+	steps->slowest_ns = fmax(steps->slowest_ns, tally->times.max);
 	steps->refused |= tally->refused || tally->silent;
 	full = steps->logins && tally->faults.count == tally->refused + tally->silent;
 	row = report_tally(steps, flogi ? "flogi" : "fdisc", steps->capacity && full,
@@ -221,6 +224,7 @@ static void report_logins(const struct steps *steps)
 	row_set_u64(summary, "logins", steps->logins);
 	row_set_double(summary, "logins_per_s",
 		       (double)steps->logins * NSEC_PER_SEC / (double)steps->login_ns);
+	row_set_double(summary, "login_time_max_ns", steps->logins ? steps->slowest_ns : NAN);
 	row_set_u64(summary, "window", session->enodes.config.window);
 	if (session->options.role == ROLE_BOTH)
 		result_add_departure(
@@ -296,7 +300,7 @@ static int log_out(struct steps *steps)
 	if (enodes->tally.asked)
 		report_tally(steps, "logo", false, xasprintf("%u accepted", enodes->tally.asked));
 	else
-		step_report(steps, "logo", VERDICT_FAILED, NULL,
+		step_report(steps, "logo", VERDICT_INCONCLUSIVE, NULL,
 			    xasprintf("no login was left, since %s", enodes->cleared.first));
 	return 0;
 }

@@ -21,6 +21,7 @@ struct steps {
 
 	unsigned int logins;
 	uint64_t login_ns;
+	double slowest_ns;
 	bool refused;
 };
 

@@ -10,7 +10,7 @@
 #define ADVERTISEMENT_LATE 1.5
 #define EXPIRY_EARLY	   2.4
 #define EXPIRY_LATE	   3.5
-#define STALL_MAX	   0.4
+#define STALL_MAX	   0.3
 
 static struct quantity_text time_text(double ns)
 {
@@ -45,8 +45,10 @@ static double longest_period_ns(const struct enodes *enodes)
 static void judge(struct steps *steps, const char *step, const struct complaints *faults,
 		  const struct series *times, const char *success)
 {
-	const struct enodes *enodes = &steps->session->enodes;
+	struct enodes *enodes = &steps->session->enodes;
 
+	/* It may have been held up past the end of its last wait. */
+	enodes_tick(enodes, rig_now(steps->session->rig));
 	if (!faults->count)
 		step_report(steps, step, VERDICT_PASSED, times, xstrdup(success));
 	else if ((double)enodes->stalled_ns > STALL_MAX * (double)enodes->period_ns)

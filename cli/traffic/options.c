@@ -214,13 +214,15 @@ static int fit_words(const struct fitting *fitting, struct frame_size *size)
 
 		size->sizes[i] = (bytes + FC_WORD - 1) / FC_WORD * FC_WORD;
 		if (bytes > most || (bytes % FC_WORD && fitting->chosen && !size->is_imix))
-			return fail(EXIT_USAGE,
-				    "FCoE has no frame of %u bytes; give a --size that is a multiple of 4, up to %u",
-				    bytes, most);
+			return fail(
+				EXIT_USAGE,
+				"FCoE has no frame of %u bytes; give a --size that is a multiple of 4, up to %u",
+				bytes, most);
 		if (bytes % FC_WORD)
-			result_add_departure(fitting->result,
-					     "Frames of %u bytes are raised to %u, as FCoE has whole words",
-					     bytes, size->sizes[i]);
+			result_add_departure(
+				fitting->result,
+				"Frames of %u bytes are raised to %u, as FCoE has whole words",
+				bytes, size->sizes[i]);
 	}
 	return 0;
 }

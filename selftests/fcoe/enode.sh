@@ -40,7 +40,8 @@ test_passes_every_step()
 
 test_times_the_answers()
 {
-	fcoe 0 latency=1ms --ports m1 --fdisc 99 --window 1 --steps none
+	fcoe 0 latency=1ms --ports m1 --fdisc 99 --window 1 --steps none \
+		--expect 'login_time_max_ns < 1.01ms'
 	step flogi '.time_mean_ns | within(1e6; 0.1)'
 	assert_json stdout '.summary.logins_per_s | . > 999 and . < 1000'
 	fcoe 0 latency=1ms --ports m1 --enodes 100 --fdisc 0 --window 10 --steps none

@@ -62,6 +62,22 @@ test_logs_out_when_interrupted()
 	wait "$forwarder"
 }
 
+test_own_stall_is_no_fault()
+{
+	local tcpdump
+
+	make_cable a b
+	capture a 1 'ether proto 0x8914 and ether[16:4] = 0x00030001'
+	tcpdump=$!
+	"$DCTEST" fcoe --role both --ports a,b --engine packet --size 1500 --vlan none --period 200ms \
+		--timeout 30s --steps keep-alive --json >result.json &
+	wait "$tcpdump"
+	# On a busy machine it may have ended by now.
+	kill -STOP $! && sleep 0.7 && kill -CONT $!
+	wait $! || (($? == 3))
+	assert_json result.json '.results[] | .outcome == "passed" or (.detail | test("stalled"))'
+}
+
 # An initiator that sends a broken frame, logs in, names itself with escapes and falls silent.
 test_bad_initiator()
 {

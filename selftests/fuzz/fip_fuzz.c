@@ -54,11 +54,12 @@ static int check_sent(void *context, unsigned int port, struct packet_builder *f
 static void ask_services(const struct fcf *fcf, const struct dctest_frame *frame)
 {
 	struct fcf_login *login = fcf_find_id(fcf, FCF_FIRST_ID);
+	struct fcoe_link back = { .tag = FCOE_UNTAGGED };
 	struct packet_builder answer;
 	struct fc_frame request;
 
 	if (login && fc_parse(&request, frame->data, frame->length) &&
-	    fcf_serve(fcf, login, &(struct fcoe_link){ .tag = FCOE_UNTAGGED }, &request, &answer))
+	    fcf_serve(fcf, login, &back, &request, &answer))
 		check_sent(NULL, 0, &answer);
 }
 

@@ -13,7 +13,8 @@ write_seeds()
 
 	[[ -e $1 ]] || return 0
 	while read -r line; do
-		printf '%b' "$line" >"corpus/$((++count))"
+		count=$((count + 1))
+		printf '%b' "$line" >"corpus/$count"
 	done < <(sed -E 's/#.*//; s/\s//g; /^$/d; s/../\\x&/g' "$1")
 }
 
