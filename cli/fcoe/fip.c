@@ -165,6 +165,8 @@ static bool check_service(struct fip_message *message)
 		return object(message, "it has no link service descriptor");
 	if (message->service == FIP_ELP)
 		return true;
+	if (message->fc.header.route != (reply ? FC_ROUTE_ELS_REPLY : FC_ROUTE_ELS_REQUEST))
+		return object(message, "its R_CTL is 0x%02x", message->fc.header.route);
 	if (reply ? command != ELS_ACCEPT && command != ELS_REJECT
 		  : command != commands[message->service])
 		return object(message, "its %s descriptor holds the command 0x%02x",

@@ -116,6 +116,7 @@ test_names_what_is_malformed()
 		$to_fcfs 1000 0001 0001 0002 0000 0202 $enode|no name descriptor
 		$to_fcfs 1000 0002 0001 0002 0000 0202 $enode|no link service
 		$to_fcfs 1000 0002 0001 0008 0000 07080000 22fffffe 00000000 01 $(zeros 15) 04000000|too short
+		$to_fcfs 1000 0002 0001 0008 0000 07080000 23fffffe 00000000 01 $(zeros 15) 04000000|R_CTL is 0x23
 		$(fcoe_frame $enode $enode "$fc")|^$
 		$(fcoe_frame $enode $enode "$fc") $(crc "$(fcoe_frame $enode $enode "$fc")")|^$
 		$(fcoe_frame $enode $enode "$fc" | sed s/11223344/11223345/)|CRC is wrong
