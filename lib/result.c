@@ -113,6 +113,7 @@ static void schedule_add(struct dctest_schedule_result *total,
 	total->stalls += part->stalls;
 	total->stalled_ns = dp_max(total->stalled_ns, part->stalled_ns);
 	total->pause_frames = dp_max(total->pause_frames, part->pause_frames);
+	total->link_pause_frames = dp_max(total->link_pause_frames, part->link_pause_frames);
 	total->paused_ns = dp_max(total->paused_ns, part->paused_ns);
 	total->catch_up_ns = dp_max(total->catch_up_ns, part->made_up_ns);
 }

@@ -367,6 +367,7 @@ static inline void dp_lane_end(struct dp_lane *lane, __u64 now_ns)
 		counts->end_ns = dp_max(schedule->pacer.due_ns - schedule->pacer.owed_ns,
 					schedule->handed_ns);
 		counts->pause_frames = lane->gate.frames;
+		counts->link_pause_frames = lane->gate.link_frames;
 		counts->paused_ns = dp_gate_closed_ns(&lane->gate, now_ns);
 	}
 	lane->pending_count = 0;

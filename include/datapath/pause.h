@@ -22,12 +22,18 @@ struct dp_gate {
 	__u64 until_ns;
 	__u64 earlier_ns; /* the length of those before it */
 	__u64 frames;
+	__u64 link_frames; /* of those, PAUSE and not PFC */
 };
+
+static inline __u16 dp_pause_opcode(const __u8 *control)
+{
+	return control[0] << 8 | control[1];
+}
 
 /* The quanta that @control asks of @priority, or -1 if it says nothing about it. */
 static inline __s32 dp_pause_quanta(const __u8 *control, __u8 priority)
 {
-	__u16 opcode = control[0] << 8 | control[1];
+	__u16 opcode = dp_pause_opcode(control);
 
 	if (opcode == DP_OPCODE_PAUSE)
 		return control[2] << 8 | control[3];
@@ -46,6 +52,7 @@ static inline void dp_gate_receive(struct dp_gate *gate, const struct dct_lane *
 	if (!lane->quantum_ps || quanta < 0)
 		return;
 	gate->frames++;
+	gate->link_frames += dp_pause_opcode(control) == DP_OPCODE_PAUSE;
 
 	/* One pause is kept, so one that is over by the time of the next is joined to it. */
 	if (gate->until_ns <= now_ns) {

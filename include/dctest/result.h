@@ -94,6 +94,8 @@ struct dctest_schedule_result {
 	uint64_t pause_frames;	 /* that it obeyed */
 	uint64_t paused_ns;	 /* for which they held it; that is no stall */
 	uint64_t catch_up_ns;	 /* the most lateness that it made up by sending sooner */
+
+	uint64_t link_pause_frames; /* of pause_frames, those that were PAUSE and not PFC */
 };
 
 struct dctest_port_result {

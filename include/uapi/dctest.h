@@ -339,8 +339,9 @@ struct dct_schedule_counts {
 	__u64 lapsed_ns; /* by which they were too long */
 	__u64 stalls;
 	__u64 stalled_ns;
-	__u64 pause_frames; /* obeyed by the lane; like the next, set when it ends */
+	__u64 pause_frames; /* obeyed by the lane; like the next two, set when it ends */
 	__u64 paused_ns;
+	__u64 link_pause_frames; /* of pause_frames, those for the whole link */
 };
 
 struct dct_stream_counts {
