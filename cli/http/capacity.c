@@ -21,13 +21,25 @@ struct capacity_options {
 #define FIELD(member) OPTION_FIELD(struct capacity_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "latency", .type = &option_duration, .initial = "200ms", .min = 1, FIELD(limit_ns),
+	{ .name = "latency",
+	  .type = &option_duration,
+	  .initial = "200ms",
+	  .min = 1,
+	  FIELD(limit_ns),
 	  .help = "The most that users may wait" },
-	{ .name = "percentile", .type = &option_percent, .min = 1, FIELD(percentile),
+	{ .name = "percentile",
+	  .type = &option_percent,
+	  .min = 1,
+	  FIELD(percentile),
 	  .help = "Hold this percentile to the limit, and not the mean" },
-	{ .name = "target", .type = &option_per_second, FIELD(target),
+	{ .name = "target",
+	  .type = &option_per_second,
+	  FIELD(target),
 	  .help = "Count the servers that this many requests a second need" },
-	{ .name = "from", .type = &option_string, .placeholder = "FILE", FIELD(from),
+	{ .name = "from",
+	  .type = &option_string,
+	  .placeholder = "FILE",
+	  FIELD(from),
 	  .help = "Analyse this table of concurrency, requests/s and milliseconds" },
 	{}
 };
@@ -35,17 +47,39 @@ static const struct option_spec specs[] = {
 #define SWEEP(member) OPTION_FIELD(struct sweep_options, member)
 
 static const struct option_spec sweep_specs[] = {
-	{ .name = "steps", .type = &option_uint, .flags = OPTION_COMMAS,
-	  .initial = "1,2,10,50,100,200", .min = 1, .max = MAX_CONNECTIONS, SWEEP(steps),
+	{ .name = "steps",
+	  .type = &option_uint,
+	  .flags = OPTION_COMMAS,
+	  .initial = "1,2,10,50,100,200",
+	  .min = 1,
+	  .max = MAX_CONNECTIONS,
+	  SWEEP(steps),
 	  .help = "Concurrencies to start with" },
-	{ .name = "max-connections", .type = &option_uint, .initial = "10000", .min = 1,
-	  .max = MAX_CONNECTIONS, SWEEP(max_connections), .help = "Never go beyond this concurrency" },
-	{ .name = "warm-up", .type = &option_duration, .initial = "2s", SWEEP(warm_up_ns),
+	{ .name = "max-connections",
+	  .type = &option_uint,
+	  .initial = "10000",
+	  .min = 1,
+	  .max = MAX_CONNECTIONS,
+	  SWEEP(max_connections),
+	  .help = "Never go beyond this concurrency" },
+	{ .name = "warm-up",
+	  .type = &option_duration,
+	  .initial = "2s",
+	  SWEEP(warm_up_ns),
 	  .help = "Load that comes first and is discarded" },
-	{ .name = "window", .type = &option_duration, .initial = "1s", .min = 10 * NSEC_PER_MSEC,
-	  SWEEP(window_ns), .help = "A step ends when two of these in a row agree within 5%" },
-	{ .name = "monitor", .type = &option_uint, .placeholder = "PID", .min = 1, .max = INT32_MAX,
-	  SWEEP(monitored), .help = "Say what this process and its descendants run out of" },
+	{ .name = "window",
+	  .type = &option_duration,
+	  .initial = "1s",
+	  .min = 10 * NSEC_PER_MSEC,
+	  SWEEP(window_ns),
+	  .help = "A step ends when two of these in a row agree within 5%" },
+	{ .name = "monitor",
+	  .type = &option_uint,
+	  .placeholder = "PID",
+	  .min = 1,
+	  .max = INT32_MAX,
+	  SWEEP(monitored),
+	  .help = "Say what this process and its descendants run out of" },
 	{}
 };
 
@@ -86,7 +120,8 @@ static void draw(const struct result *result, FILE *stream)
 		{ "Latency, with the limit (-) and the highest concurrency (:)", "connections",
 		  "latency_ns", UNIT_NS, concurrency,
 		  row_get_number(result->summary, "latency_limit_ns") },
-		{ "Requests/s", "connections", "requests_per_s", UNIT_PER_SECOND, concurrency, NAN },
+		{ "Requests/s", "connections", "requests_per_s", UNIT_PER_SECOND, concurrency,
+		  NAN },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(plots); i++)
@@ -97,9 +132,9 @@ static const struct layout layout = {
 	.test = "capacity",
 	.rows = columns,
 	.summary = summary_columns,
-	.table = STRINGS("connections", "requests", "requests_per_s", "latency_ns", "latency_p99_ns",
-			 "errors", "within_limit", "repeated", "server_cpu_percent", "exhausted",
-			 "limited_by"),
+	.table = STRINGS("connections", "requests", "requests_per_s", "latency_ns",
+			 "latency_p99_ns", "errors", "within_limit", "repeated",
+			 "server_cpu_percent", "exhausted", "limited_by"),
 	.draw = draw,
 };
 
@@ -114,7 +149,8 @@ static void report_step(struct row *row, const struct curve *curve, const struct
 	row_set_bool(row, "within_limit", curve_passes(curve, step));
 	if (!measured) {
 		if (!options->percentile || options->percentile == 99)
-			row_set_double(row, options->percentile ? "latency_p99_ns" : "latency_mean_ns",
+			row_set_double(row,
+				       options->percentile ? "latency_p99_ns" : "latency_mean_ns",
 				       step->latency_ns);
 		if (step->errors)
 			row_set_u64(row, "errors", step->errors);
@@ -156,8 +192,8 @@ static void refuse_first_step(struct result *result, const struct step *step)
 	const struct measurement *measured = step->detail;
 
 	if (step->errors)
-		result_add_check(result, VERDICT_FAILED, "requests fail even at concurrency %u (%s)",
-				 step->concurrency,
+		result_add_check(result, VERDICT_FAILED,
+				 "requests fail even at concurrency %u (%s)", step->concurrency,
 				 measured ? measured->tally.first_error : "as recorded");
 	else
 		result_add_check(result, step->saturated ? VERDICT_INCONCLUSIVE : VERDICT_FAILED,
@@ -195,7 +231,8 @@ static void conclude(struct result *result, const struct curve *curve,
 		     last->concurrency);
 	/* Rounding noise must not buy a server. */
 	if (options->target)
-		row_set_double(summary, "servers", ceil(options->target / crossing.rate * (1 - 1e-12)));
+		row_set_double(summary, "servers",
+			       ceil(options->target / crossing.rate * (1 - 1e-12)));
 }
 
 static int measure_curve(struct curve *curve, const struct invocation *call, double percentile)
@@ -245,7 +282,8 @@ static int run_capacity(const struct invocation *call)
 	row_set_double(summary, "target_requests_per_s", options->target ?: NAN);
 
 	if (options->from)
-		err = refuse_live_options(call) ?: sweep_file_read(&curve, options->from, statistic);
+		err = refuse_live_options(call)
+			      ?: sweep_file_read(&curve, options->from, statistic);
 	else
 		err = measure_curve(&curve, call, options->percentile);
 	for (size_t i = 0; i < curve.count && !(err && options->from); i++)

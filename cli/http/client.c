@@ -75,8 +75,8 @@ static void expire(struct client *client, uint64_t now_ns)
 	while (timeout_ns && (oldest = TAILQ_FIRST(&client->busy)) &&
 	       oldest->begun_ns + timeout_ns <= now_ns)
 		connection_fail(oldest, ERROR_TIMEOUT,
-				oldest->state == CONNECTION_BUSY ? "no whole reply" :
-								   "while connecting");
+				oldest->state == CONNECTION_BUSY ? "no whole reply"
+								 : "while connecting");
 	if (now_ns - client->rested_ns >= TICK_NS) {
 		TAILQ_CONCAT(&client->free, &client->resting, link);
 		client->rested_ns = now_ns;

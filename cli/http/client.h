@@ -29,6 +29,9 @@ struct connection {
 	uint64_t begun_ns;   /* and the time-out from here */
 	size_t sent;
 	gnutls_session_t tls;
+	char *sealed; /* the request, encrypted for the poller to send; kept until the end */
+	size_t sealed_length;
+	bool sealing;
 	struct reply reply;
 };
 

@@ -7,7 +7,12 @@
 
 #include "http/client.h"
 #include "http/server.h"
+#include "util/alloc.h"
 #include "util/clock.h"
+
+/* The least that a server may limit a record to, and room for its tag and an update of keys. */
+#define MAX_SEALED_BYTES 512
+#define SEAL_BYTES	 256
 
 static const struct target *target_of(const struct connection *connection)
 {
@@ -20,7 +25,7 @@ void connection_close(struct connection *connection)
 
 	if (connection->state == CONNECTION_CLOSED)
 		return;
-	if (poller->forget)
+	if (poller->forget && connection->client->poller_state)
 		poller->forget(connection);
 	if (connection->tls)
 		gnutls_deinit(connection->tls);
@@ -75,6 +80,22 @@ static void send_request(struct connection *connection)
 		connection_fail(connection, ERROR_CLOSED, strerror(-sent));
 }
 
+static void queue_sealed(struct connection *connection, const struct request *request)
+{
+	ssize_t taken;
+
+	connection->sealed = connection->sealed ?: xcalloc(request->length + SEAL_BYTES, 1);
+	connection->sealed_length = 0;
+	connection->sealing = true;
+	taken = gnutls_record_send(connection->tls, request->bytes, request->length);
+	connection->sealing = false;
+	if (taken != (ssize_t)request->length) {
+		connection_fail(connection, ERROR_TLS, "cannot encrypt the request");
+		return;
+	}
+	connection->client->poller->send(connection, connection->sealed, connection->sealed_length);
+}
+
 static void start_request(struct connection *connection)
 {
 	const struct request *request = &target_of(connection)->request;
@@ -83,13 +104,17 @@ static void start_request(struct connection *connection)
 	connection->state = CONNECTION_BUSY;
 	reply_begin(&connection->reply, request->is_head);
 	/* A planned request must leave now, and not with the thread's next system call. */
-	if (client->poller->send && !connection->tls && !request->endless && !client->interval_ns) {
-		connection->sent = request->length;
-		client->poller->send(connection, request->bytes, request->length);
-	} else {
+	if (!client->poller->send || request->endless || client->interval_ns ||
+	    (connection->tls && request->length > MAX_SEALED_BYTES)) {
 		connection->sent = 0;
 		send_request(connection);
+		return;
 	}
+	connection->sent = request->length;
+	if (connection->tls)
+		queue_sealed(connection, request);
+	else
+		client->poller->send(connection, request->bytes, request->length);
 }
 
 void connection_begin(struct connection *connection)
@@ -129,14 +154,33 @@ static int can_pull(gnutls_transport_ptr_t transport, unsigned int wait_ms)
 	return !!((struct connection *)transport)->client->ciphertext_length;
 }
 
+static ssize_t seal(struct connection *connection, const giovec_t *part)
+{
+	size_t room = target_of(connection)->request.length + SEAL_BYTES;
+
+	if (part->iov_len > room - connection->sealed_length) {
+		errno = EMSGSIZE;
+		return -1;
+	}
+	memcpy(connection->sealed + connection->sealed_length, part->iov_base, part->iov_len);
+	connection->sealed_length += part->iov_len;
+	return part->iov_len;
+}
+
 static ssize_t push(gnutls_transport_ptr_t transport, const giovec_t *parts, int count)
 {
 	struct msghdr message = { .msg_iov = (struct iovec *)parts, .msg_iovlen = count };
-	int fd = ((struct connection *)transport)->fd;
+	struct connection *connection = transport;
+	ssize_t total = 0;
 
-	if (count == 1)
-		return send(fd, parts->iov_base, parts->iov_len, MSG_NOSIGNAL);
-	return sendmsg(fd, &message, MSG_NOSIGNAL);
+	for (int i = 0; connection->sealing && i < count; i++) {
+		if (seal(connection, &parts[i]) < 0)
+			return -1;
+		total += parts[i].iov_len;
+	}
+	if (connection->sealing)
+		return total;
+	return sendmsg(connection->fd, &message, MSG_NOSIGNAL);
 }
 
 static void shake_hands(struct connection *connection)
@@ -302,8 +346,8 @@ void connection_received(struct connection *connection, const char *bytes, ssize
 		stream_ended(connection, length);
 		return;
 	}
-	is_open = connection->tls ? take_ciphertext(connection, bytes, length) :
-				    take_plaintext(connection, bytes, length);
+	is_open = connection->tls ? take_ciphertext(connection, bytes, length)
+				  : take_plaintext(connection, bytes, length);
 	if (is_open && connection->state == CONNECTION_BUSY && connection->reply.complete)
 		complete(connection, true);
 }

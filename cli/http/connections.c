@@ -23,7 +23,11 @@
 /* Of the intended rate, below which the tester has fallen short. */
 #define REACHED 0.9
 
-enum measure { CAPACITY, SET_UP, TEAR_DOWN };
+enum measure {
+	CAPACITY,
+	SET_UP,
+	TEAR_DOWN
+};
 
 static const char *const measure_names[] = { "capacity", "set-up", "tear-down", NULL };
 
@@ -37,20 +41,47 @@ struct connections_options {
 #define FIELD(member) OPTION_FIELD(struct connections_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "measure", .type = &option_choice, .choices = measure_names,
-	  .flags = OPTION_COMMAS, .initial = "capacity,set-up,tear-down", FIELD(measures),
+	{ .name = "measure",
+	  .type = &option_choice,
+	  .choices = measure_names,
+	  .flags = OPTION_COMMAS,
+	  .initial = "capacity,set-up,tear-down",
+	  FIELD(measures),
 	  .help = "What to find" },
-	{ .name = "max-connections", .type = &option_uint, .initial = "20000", .min = 1,
-	  .max = MAX_CONNECTIONS, FIELD(max_connections), .help = "Never hold more than this many" },
-	{ .name = "attempt-rate", .type = &option_per_second, .initial = "2000", FIELD(attempt_rate),
+	{ .name = "max-connections",
+	  .type = &option_uint,
+	  .initial = "20000",
+	  .min = 1,
+	  .max = MAX_CONNECTIONS,
+	  FIELD(max_connections),
+	  .help = "Never hold more than this many" },
+	{ .name = "attempt-rate",
+	  .type = &option_per_second,
+	  .initial = "2000",
+	  FIELD(attempt_rate),
 	  .help = "The pace of opening, except where that is measured" },
-	{ .name = "count", .type = &option_uint, .initial = "2000", .min = MIN_TRIAL,
-	  .max = MAX_CONNECTIONS, FIELD(count), .help = "The most connections in a trial of a rate" },
-	{ .name = "duration", .type = &option_duration, .initial = "2s", .min = NSEC_PER_MSEC,
-	  FIELD(duration_ns), .help = "The longest that such a trial lasts" },
-	{ .name = "aging", .type = &option_duration, .initial = "500ms", FIELD(aging_ns),
+	{ .name = "count",
+	  .type = &option_uint,
+	  .initial = "2000",
+	  .min = MIN_TRIAL,
+	  .max = MAX_CONNECTIONS,
+	  FIELD(count),
+	  .help = "The most connections in a trial of a rate" },
+	{ .name = "duration",
+	  .type = &option_duration,
+	  .initial = "2s",
+	  .min = NSEC_PER_MSEC,
+	  FIELD(duration_ns),
+	  .help = "The longest that such a trial lasts" },
+	{ .name = "aging",
+	  .type = &option_duration,
+	  .initial = "500ms",
+	  FIELD(aging_ns),
 	  .help = "Wait this long after a trial, for the device to forget it" },
-	{ .name = "object-size", .type = &option_bytes, .initial = "64", FIELD(object_bytes),
+	{ .name = "object-size",
+	  .type = &option_bytes,
+	  .initial = "64",
+	  FIELD(object_bytes),
 	  .help = "Of the object that proves each connection" },
 	{}
 };
@@ -180,13 +211,15 @@ static int find_capacity(struct test *test)
 	row_set_u64(test->row, "max_connections", crowd.open);
 	row_set_text(test->row, "limited_by", full ? "dut" : "tester");
 	if (!err && !crowd.open)
-		err = fail(EXIT_UNMEASURED, "no connection fetched its object; run 'dctest serve' there");
+		err = fail(EXIT_UNMEASURED,
+			   "no connection fetched its object; run 'dctest serve' there");
 	/* The trials of rates must not run into this limit. */
 	if (full)
 		test->room = fmax(crowd.open / 2.0, 1);
 	crowd_destroy(&crowd);
-	result_add_departure(test->result,
-			     "capacity comes from one ramp, proved on every connection, and not from a search");
+	result_add_departure(
+		test->result,
+		"capacity comes from one ramp, proved on every connection, and not from a search");
 	return err;
 }
 
@@ -205,8 +238,9 @@ static int run_trial(struct search_trial *trial, void *context)
 	*wave = (struct wave){ .kind = test->measure == SET_UP ? WAVE_OPEN : WAVE_CLOSE,
 			       .rate = trial->load,
 			       .strict = true };
-	err = age(test) ?: crowd_create(&crowd, &test->far.target,
-					fmin(fitting, fmin(test->options->count, test->room)));
+	err = age(test)
+		      ?: crowd_create(&crowd, &test->far.target,
+				      fmin(fitting, fmin(test->options->count, test->room)));
 	if (err)
 		return err;
 	if (test->measure == TEAR_DOWN)
@@ -216,11 +250,13 @@ static int run_trial(struct search_trial *trial, void *context)
 	if (err)
 		return err;
 	if (wave->shortage || wave->started < MIN_TRIAL)
-		return fail(EXIT_UNMEASURED, "too few connections opened to time a rate; lower --count or raise --aging");
+		return fail(
+			EXIT_UNMEASURED,
+			"too few connections opened to time a rate; lower --count or raise --aging");
 	trial->outcome = (struct search_outcome){
 		.offered = wave->offered_rate,
 		.loss_ratio = (double)wave->failed / wave->started,
-		.fell_short = isfinite(trial->load) && wave->offered_rate < REACHED * trial->load,
+		.fell_short = wave->offered_rate < REACHED * trial->load,
 	};
 	return 0;
 }
@@ -246,7 +282,8 @@ static int find_rate(struct test *test)
 		result_add_check(test->result, VERDICT_FAILED, "%s fails even at %d a second",
 				 measure_names[test->measure], MIN_RATE);
 	}
-	result_add_departure(test->result, "a connection that needs a retransmission fails its trial");
+	result_add_departure(test->result,
+			     "a connection that needs a retransmission fails its trial");
 	search_release(&search);
 	return err;
 }
@@ -282,8 +319,9 @@ static const struct command connections_command = {
 	.summary = "Find how many TCP connections a device holds, opens and closes",
 	.description =
 		"Finds the concurrent capacity, the set-up rate and the tear-down rate of RFC 3511. Every connection is proved by an HTTP request. For illegal traffic, see 'dctest check acl'.\n" FAR_END_HELP,
-	.examples = STRINGS("dctest connections --netns client --far-netns server",
-			    "dctest connections --netns client --far-netns server --measure capacity"),
+	.examples =
+		STRINGS("dctest connections --netns client --far-netns server",
+			"dctest connections --netns client --far-netns server --measure capacity"),
 	.options = OPTION_GROUPS(&far_end_group, &group),
 	.arguments = FAR_END_ARGUMENTS,
 	.max_arguments = 1,

@@ -19,7 +19,13 @@
 #define STARTS_PER_TURN 16
 #define TICK_NS		(5 * NSEC_PER_MSEC)
 
-enum member_state { CLOSED, CONNECTING, ASKING, OPEN, CLOSING };
+enum member_state {
+	CLOSED,
+	CONNECTING,
+	ASKING,
+	OPEN,
+	CLOSING
+};
 
 struct member {
 	int fd;
@@ -104,7 +110,8 @@ static void ask(struct run *run, struct member *member)
 
 	member->state = ASKING;
 	reply_begin(&member->reply, false);
-	if (send(member->fd, request->bytes, request->length, MSG_NOSIGNAL) == (ssize_t)request->length)
+	if (send(member->fd, request->bytes, request->length, MSG_NOSIGNAL) ==
+	    (ssize_t)request->length)
 		await(run, member, EPOLL_CTL_MOD, EPOLLIN);
 	else
 		settle(run, member, false);
@@ -190,7 +197,8 @@ static uint64_t start_due(struct run *run)
 
 		if (member->state != wanted)
 			continue;
-		early_ns = 1e9 * wave->started / wave->rate - (double)(monotonic_ns() - run->start_ns);
+		early_ns = 1e9 * wave->started / wave->rate -
+			   (double)(monotonic_ns() - run->start_ns);
 		if (wave->window && run->pending >= wave->window)
 			break;
 		if (early_ns > 0)
@@ -243,7 +251,8 @@ int crowd_run(struct crowd *crowd, struct wave *wave)
 
 	wave->offered_rate = wave->rate;
 	if (wave->started > 1)
-		wave->offered_rate = fmin(wave->rate, 1e9 * (wave->started - 1) /
-							      (double)(run.last_start_ns - run.start_ns));
+		wave->offered_rate = fmin(wave->rate,
+					  1e9 * (wave->started - 1) /
+						  (double)(run.last_start_ns - run.start_ns));
 	return err;
 }

@@ -21,7 +21,7 @@ struct wave {
 
 	/* The outcome. A wave starts no more once one has failed, unless it only asks. */
 	unsigned int started, failed;
-	bool shortage;	       /* the tester ran out of files or ports */
+	bool shortage; /* the tester ran out of files or ports */
 	double offered_rate;
 	struct timing timing; /* of handshakes, or of closes */
 };

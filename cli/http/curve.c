@@ -104,9 +104,10 @@ char *curve_ragged(const struct curve *curve)
 		const struct step *step = &curve->steps[i];
 
 		if (step->latency_ns < BOUNCE * step[-1].latency_ns &&
- step[-1].latency_ns > NEGLIGIBLE * curve->limit_ns)
-			return xasprintf("the curves are ragged: latency falls from concurrency %u to %u",
-					 step[-1].concurrency, step->concurrency);
+		    step[-1].latency_ns > NEGLIGIBLE * curve->limit_ns)
+			return xasprintf(
+				"the curves are ragged: latency falls from concurrency %u to %u",
+				step[-1].concurrency, step->concurrency);
 		if (step->rate < BOUNCE * fastest(curve, 0, i)->rate &&
 		    step->rate < BOUNCE * fastest(curve, i, count)->rate)
 			return xasprintf("the curves are ragged: the rate dips at concurrency %u",

@@ -20,23 +20,32 @@ struct far_end_options {
 #define FIELD(member) OPTION_FIELD(struct far_end_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "netns", .type = &option_string, .placeholder = "NAME", FIELD(near_netns),
+	{ .name = "netns",
+	  .type = &option_string,
+	  .placeholder = "NAME",
+	  FIELD(near_netns),
 	  .help = "Connect from this network namespace or lab host" },
-	{ .name = "far-netns", .type = &option_string, .placeholder = "NAME", FIELD(far_netns),
+	{ .name = "far-netns",
+	  .type = &option_string,
+	  .placeholder = "NAME",
+	  FIELD(far_netns),
 	  .help = "Start the far end in this network namespace or lab host" },
-	{ .name = "timeout", .type = &option_duration, .initial = "2s", .min = NSEC_PER_MSEC,
-	  .max = 3600 * NSEC_PER_SEC, FIELD(timeout_ns),
+	{ .name = "timeout",
+	  .type = &option_duration,
+	  .initial = "2s",
+	  .min = NSEC_PER_MSEC,
+	  .max = 3600 * NSEC_PER_SEC,
+	  FIELD(timeout_ns),
 	  .help = "Give up a connection attempt after this long" },
 	{}
 };
 
 const struct option_group far_end_group = OPTION_GROUP("Ends", struct far_end_options, specs);
 
-const struct column far_end_columns[] = {
-	COLUMN("far_end", "Far end", UNIT_TEXT, COLUMN_SHOW),
-	COLUMN("shared_machine", "Both ends share a machine", UNIT_BOOL, COLUMN_SHOW_IF_NONZERO),
-	{}
-};
+const struct column far_end_columns[] = { COLUMN("far_end", "Far end", UNIT_TEXT, COLUMN_SHOW),
+					  COLUMN("shared_machine", "Both ends share a machine",
+						 UNIT_BOOL, COLUMN_SHOW_IF_NONZERO),
+					  {} };
 
 static bool is_reachable(const struct ifaddrs *entry, int family)
 {
@@ -116,12 +125,14 @@ int far_end_open(struct far_end *far, const struct invocation *call)
 	if (!address && !options->far_netns) {
 		/* A gate whose far end went missing must not pass on loopback. */
 		if (options_given(call->options, "expect"))
-			return fail(EXIT_USAGE, "--expect needs a far end; give ADDRESS or --far-netns");
+			return fail(EXIT_USAGE,
+				    "--expect needs a far end; give ADDRESS or --far-netns");
 		note("no far end is named, so this measures loopback");
 		result_set_builtin(call->result, "loopback");
 	}
-	err = site_open_netns(options->near_netns, &target->site.netns_fd) ?:
-		      site_open_netns(options->far_netns ?: options->near_netns, &far->site.netns_fd);
+	err = site_open_netns(options->near_netns, &target->site.netns_fd)
+		      ?: site_open_netns(options->far_netns ?: options->near_netns,
+					 &far->site.netns_fd);
 	if (!err && options->far_netns && !address)
 		err = site_call(&far->site, find_address, host);
 	if (!err)

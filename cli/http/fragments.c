@@ -63,12 +63,13 @@ int fragments_open(struct fragments *fragments, const struct far_end *far, size_
 					 .payload_bytes = packet_bytes - header_bytes,
 					 .rate = rate,
 					 .bytes = xcalloc(packet_bytes, 1) };
-	err = site_call(&far->site, open_far, &opening) ?:
-		      site_call(&far->target.site, open_near, &opening);
+	err = site_call(&far->site, open_far, &opening)
+		      ?: site_call(&far->target.site, open_near, &opening);
 	if (!err && packet_bytes <= fragments->mtu)
-		err = fail(EXIT_USAGE,
-			   "packets of %zu bytes fit the path's MTU of %u; raise --fragment-size or lower the MTU",
-			   packet_bytes, fragments->mtu);
+		err = fail(
+			EXIT_USAGE,
+			"packets of %zu bytes fit the path's MTU of %u; raise --fragment-size or lower the MTU",
+			packet_bytes, fragments->mtu);
 	return err;
 }
 
@@ -78,10 +79,12 @@ void fragments_tick(struct fragments *fragments, bool send_due)
 
 	if (send_due) {
 		fragments->start_ns = fragments->start_ns ?: monotonic_ns();
-		fragments->due = (double)(monotonic_ns() - fragments->start_ns) * fragments->rate / 1e9;
+		fragments->due = (double)(monotonic_ns() - fragments->start_ns) * fragments->rate /
+				 1e9;
 	}
 	for (int i = 0; send_due && i < MAX_BURST && fragments->sent < fragments->due; i++)
-		fragments->sent += send(fragments->near_fd, filler, fragments->payload_bytes, 0) > 0;
+		fragments->sent += send(fragments->near_fd, filler, fragments->payload_bytes, 0) >
+				   0;
 	while ((length = recv(fragments->far_fd, fragments->bytes, fragments->payload_bytes,
 			      MSG_TRUNC)) >= 0)
 		fragments->received += (size_t)length == fragments->payload_bytes &&

@@ -38,8 +38,8 @@ static int create_poller(struct client *client)
 {
 	const struct generator_config *config = client->config;
 	/* A ring saves nothing on a connection that carries one request. */
-	bool wants_ring = config->io == IO_AUTO ? !config->target->request.closes :
-						  config->io == IO_URING;
+	bool wants_ring = config->io == IO_AUTO ? !config->target->request.closes
+						: config->io == IO_URING;
 
 	if (wants_ring) {
 		int err = uring_poller.create(client);
@@ -68,9 +68,12 @@ static void *work(void *context)
 	sem_post(&worker->load->idle);
 	/* A thread's CPU time can be read only while it lives. */
 	sem_wait(&worker->load->released);
-	for (unsigned int i = 0; i < client->connection_count; i++)
-		connection_close(&client->connections[i]);
 	client->poller->destroy(client);
+	client->poller_state = NULL;
+	for (unsigned int i = 0; i < client->connection_count; i++) {
+		connection_close(&client->connections[i]);
+		free(client->connections[i].sealed);
+	}
 	return NULL;
 }
 
@@ -89,7 +92,8 @@ static void plan(struct generator *load, unsigned int index)
 	client->config = config;
 	client->connection_count = share_of(config->connections, index, config->threads);
 	client->connections = xcalloc(client->connection_count, sizeof(struct connection));
-	client->quota = config->count ? share_of(config->count, index, config->threads) : UINT64_MAX;
+	client->quota = config->count ? share_of(config->count, index, config->threads)
+				      : UINT64_MAX;
 	client->interval_ns = gap_ns * config->threads;
 	client->first_ns = load->start_ns + (uint64_t)(gap_ns * index);
 	client->end_ns = config->duration_ns ? load->start_ns + config->duration_ns : UINT64_MAX;
@@ -132,9 +136,10 @@ int generator_start(struct generator **out, const struct generator_config *confi
 	int err;
 
 	if (config->connections > sockets_allowed())
-		return fail(EXIT_UNMEASURED,
-			    "the limit on open files allows %zu connections; raise it with 'ulimit -n'",
-			    sockets_allowed());
+		return fail(
+			EXIT_UNMEASURED,
+			"the limit on open files allows %zu connections; raise it with 'ulimit -n'",
+			sockets_allowed());
 	load = xcalloc(1, sizeof(*load));
 	load->config = *config;
 	load->config.threads = fmin(config->threads ?: usual_threads(), config->connections);

@@ -14,7 +14,12 @@
 #define FRAGMENT_TICK_NS  NSEC_PER_MSEC
 #define FRAGMENT_DRAIN_MS 500
 
-enum transfer { UPLOAD, DOWNLOAD, OBJECTS, BESIDE_FRAGMENTS };
+enum transfer {
+	UPLOAD,
+	DOWNLOAD,
+	OBJECTS,
+	BESIDE_FRAGMENTS
+};
 
 static const char *const transfer_names[] = { "upload", "download", "http", NULL };
 
@@ -30,21 +35,49 @@ struct goodput_options {
 #define FIELD(member) OPTION_FIELD(struct goodput_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "transfer", .type = &option_choice, .choices = transfer_names,
-	  .flags = OPTION_COMMAS, .initial = "upload,download,http", FIELD(transfers),
+	{ .name = "transfer",
+	  .type = &option_choice,
+	  .choices = transfer_names,
+	  .flags = OPTION_COMMAS,
+	  .initial = "upload,download,http",
+	  FIELD(transfers),
 	  .help = "TCP streams to or from the far end, or HTTP objects from it" },
-	{ .name = "connections", .letter = 'c', .type = &option_uint, .initial = "1", .min = 1,
-	  .max = MAX_CONNECTIONS, FIELD(connections), .help = "Connections side by side" },
-	{ .name = "object-size", .type = &option_bytes, .initial = "1MB", .min = 1,
-	  FIELD(object_bytes), .help = "Of each HTTP object" },
-	{ .name = "duration", .type = &option_duration, .initial = "5s", .min = NSEC_PER_MSEC,
-	  FIELD(duration_ns), .help = "Of each transfer" },
-	{ .name = "warm-up", .type = &option_duration, .initial = "1s", FIELD(warm_up_ns),
+	{ .name = "connections",
+	  .letter = 'c',
+	  .type = &option_uint,
+	  .initial = "1",
+	  .min = 1,
+	  .max = MAX_CONNECTIONS,
+	  FIELD(connections),
+	  .help = "Connections side by side" },
+	{ .name = "object-size",
+	  .type = &option_bytes,
+	  .initial = "1MB",
+	  .min = 1,
+	  FIELD(object_bytes),
+	  .help = "Of each HTTP object" },
+	{ .name = "duration",
+	  .type = &option_duration,
+	  .initial = "5s",
+	  .min = NSEC_PER_MSEC,
+	  FIELD(duration_ns),
+	  .help = "Of each transfer" },
+	{ .name = "warm-up",
+	  .type = &option_duration,
+	  .initial = "1s",
+	  FIELD(warm_up_ns),
 	  .help = "Before that, for TCP to find its pace" },
-	{ .name = "fragments", .type = &option_per_second, FIELD(fragment_rate),
+	{ .name = "fragments",
+	  .type = &option_per_second,
+	  FIELD(fragment_rate),
 	  .help = "Also fetch objects beside this many fragmented UDP packets a second" },
-	{ .name = "fragment-size", .type = &option_bytes, .initial = "4000", .min = 69, .max = 65535,
-	  FIELD(fragment_bytes), .help = "Of each such IP packet, before it is cut up" },
+	{ .name = "fragment-size",
+	  .type = &option_bytes,
+	  .initial = "4000",
+	  .min = 69,
+	  .max = 65535,
+	  FIELD(fragment_bytes),
+	  .help = "Of each such IP packet, before it is cut up" },
 	{}
 };
 
@@ -61,7 +94,8 @@ static const struct column columns[] = {
 	COLUMN("object_bytes", "Object size", UNIT_BYTES, COLUMN_SHOW_IF_SET),
 	COLUMN("objects", "Objects", UNIT_COUNT, COLUMN_SHOW_IF_SET),
 	COLUMN("transfer_rate_bps", "In whole objects", UNIT_BPS, RATE),
-	COLUMN("latency_mean_ns", "An object", UNIT_NS, COLUMN_SHOW_IF_SET | COLUMN_LOWER_IS_BETTER),
+	COLUMN("latency_mean_ns", "An object", UNIT_NS,
+	       COLUMN_SHOW_IF_SET | COLUMN_LOWER_IS_BETTER),
 	COLUMN("errors", "Errors", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO | COLUMN_LOWER_IS_BETTER),
 	COLUMN("mtu_bytes", "MTU", UNIT_BYTES, 0),
 	COLUMN("tx_datagrams", "UDP sent", UNIT_COUNT, COLUMN_SHOW_IF_SET),
@@ -70,7 +104,9 @@ static const struct column columns[] = {
 	{}
 };
 
-static const struct layout layout = { .test = "goodput", .rows = columns, .summary = far_end_columns };
+static const struct layout layout = { .test = "goodput",
+				      .rows = columns,
+				      .summary = far_end_columns };
 
 struct goodput {
 	const struct goodput_options *options;
@@ -105,14 +141,15 @@ static int watch(struct goodput *test, uint64_t duration_ns, bool with_fragments
 		if (ret < 0)
 			return ret;
 		generator_take(test->generator, tally);
-		test->rx_bytes = test->transfer == UPLOAD ?
-					 server_received_bytes(test->far.server) - before :
-					 tally->body_bytes;
+		test->rx_bytes = test->transfer == UPLOAD
+					 ? server_received_bytes(test->far.server) - before
+					 : tally->body_bytes;
 		if (with_fragments)
 			fragments_tick(&test->fragments, true);
 		progress_update(tally->duration_ns, duration_ns, "%s: %s", name_of(test->transfer),
 				human(8e9 * (double)test->rx_bytes / (double)tally->duration_ns,
-				      UNIT_BPS).text);
+				      UNIT_BPS)
+					.text);
 	}
 	return 0;
 }
@@ -129,8 +166,9 @@ static void report_fragments(struct goodput *test, struct row *row)
 	row_set_u64(row, "tx_datagrams", fragments->sent);
 	row_set_u64(row, "rx_datagrams", fragments->received);
 	if ((double)fragments->sent < 0.95 * (double)fragments->due)
-		result_add_check(test->result, VERDICT_INCONCLUSIVE,
-				 "the tester could not send fragments at that rate; lower --fragments");
+		result_add_check(
+			test->result, VERDICT_INCONCLUSIVE,
+			"the tester could not send fragments at that rate; lower --fragments");
 }
 
 static void report(struct goodput *test)
@@ -206,8 +244,9 @@ static int measure_all(struct goodput *test, const struct invocation *call)
 		if (options->transfers.items[i] != UPLOAD || test->far.server)
 			err = measure(test, options->transfers.items[i]);
 		else if (options_given(call->options, "transfer"))
-			err = fail(EXIT_USAGE,
-				   "an upload is counted at the far end; give --far-netns, or swap the ends");
+			err = fail(
+				EXIT_USAGE,
+				"an upload is counted at the far end; give --far-netns, or swap the ends");
 	}
 	if (!err && options->fragment_rate)
 		err = measure(test, BESIDE_FRAGMENTS);
@@ -220,24 +259,27 @@ static int measure_with_fragments(struct goodput *test, const struct invocation 
 
 	if (!test->far.server)
 		return fail(EXIT_USAGE, "fragments are counted at the far end; give --far-netns");
-	result_add_departure(call->result,
-			     "fragments are cut to the path's MTU, and their load is a packet rate");
+	result_add_departure(
+		call->result,
+		"fragments are cut to the path's MTU, and their load is a packet rate");
 	err = fragments_open(&test->fragments, &test->far, test->options->fragment_bytes,
-			     test->options->fragment_rate) ?: measure_all(test, call);
+			     test->options->fragment_rate)
+		      ?: measure_all(test, call);
 	fragments_close(&test->fragments);
 	return err;
 }
 
 static int run_goodput(const struct invocation *call)
 {
-	struct goodput test = { .options = options_get(call->options, &group), .result = call->result };
+	struct goodput test = { .options = options_get(call->options, &group),
+				.result = call->result };
 	int err = far_end_open(&test.far, call);
 
 	result_add_departure(call->result,
 			     "one client and one server address, and connections that stay open");
 	if (!err)
-		err = test.options->fragment_rate ? measure_with_fragments(&test, call) :
-						    measure_all(&test, call);
+		err = test.options->fragment_rate ? measure_with_fragments(&test, call)
+						  : measure_all(&test, call);
 	far_end_close(&test.far);
 	return err;
 }

@@ -23,27 +23,41 @@ struct http_options {
 #define FIELD(member) OPTION_FIELD(struct http_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "connections", .letter = 'c', .type = &option_uint, .initial = "10", .min = 1,
-	  .max = MAX_CONNECTIONS, FIELD(connections),
+	{ .name = "connections",
+	  .letter = 'c',
+	  .type = &option_uint,
+	  .initial = "10",
+	  .min = 1,
+	  .max = MAX_CONNECTIONS,
+	  FIELD(connections),
 	  .help = "Requests under way at once; with --rate, the most, and 1000 if not given" },
-	{ .name = "rate", .type = &option_per_second, FIELD(rate),
+	{ .name = "rate",
+	  .type = &option_per_second,
+	  FIELD(rate),
 	  .help = "Make requests on a schedule, however slow the replies" },
-	{ .name = "duration", .type = &option_duration, .initial = "10s", .min = NSEC_PER_MSEC,
-	  FIELD(duration_ns), .help = "How long to make requests" },
-	{ .name = "count", .type = &option_u64, .min = 1, .max = 1000000000000, FIELD(count),
+	{ .name = "duration",
+	  .type = &option_duration,
+	  .initial = "10s",
+	  .min = NSEC_PER_MSEC,
+	  FIELD(duration_ns),
+	  .help = "How long to make requests" },
+	{ .name = "count",
+	  .type = &option_u64,
+	  .min = 1,
+	  .max = 1000000000000,
+	  FIELD(count),
 	  .help = "Stop after this many requests" },
 	{}
 };
 
 static const struct option_group group = OPTION_GROUP("Load", struct http_options, specs);
 
-static const struct column columns[] = {
-	COLUMN("intended_requests_per_s", "Intended/s", UNIT_PER_SECOND, COLUMN_SHOW_IF_SET),
-	COLUMN_INCLUDE(tally_columns),
-	COLUMN("threads", "Threads", UNIT_COUNT, 0),
-	COLUMN("io", "I/O", UNIT_TEXT, 0),
-	{}
-};
+static const struct column columns[] = { COLUMN("intended_requests_per_s", "Intended/s",
+						UNIT_PER_SECOND, COLUMN_SHOW_IF_SET),
+					 COLUMN_INCLUDE(tally_columns),
+					 COLUMN("threads", "Threads", UNIT_COUNT, 0),
+					 COLUMN("io", "I/O", UNIT_TEXT, 0),
+					 {} };
 
 static const struct layout layout = { .test = "http", .rows = columns, .summary = request_columns };
 
@@ -67,7 +81,8 @@ static int watch(struct generator *load, const struct generator_config *config, 
 	int ret = 0;
 
 	while (!ret && tally->duration_ns < end_ns) {
-		ret = generator_wait(load, fmin(PROGRESS_NS, (double)(end_ns - tally->duration_ns)));
+		ret = generator_wait(load,
+				     fmin(PROGRESS_NS, (double)(end_ns - tally->duration_ns)));
 		generator_take(load, tally);
 		progress_update(tally->duration_ns, config->duration_ns, "%s requests/s, %s errors",
 				human(tally_rate(tally), UNIT_PER_SECOND).text,
@@ -166,8 +181,9 @@ static const struct command http_command = {
 	.summary = "Load an HTTP or HTTPS server, and time its replies",
 	.description =
 		"Each connection makes its next request when its reply has come. With --rate, requests follow a schedule instead, and latency counts from when each was due. Failed requests are counted, and are in neither the rate nor the latency.",
-	.examples = STRINGS("dctest http http://127.0.0.1:8080/ --connections 64 --duration 5s",
-			    "dctest http http://127.0.0.1:8080/ --rate 2000 --expect 'errors == 0'"),
+	.examples =
+		STRINGS("dctest http http://127.0.0.1:8080/ --connections 64 --duration 5s",
+			"dctest http http://127.0.0.1:8080/ --rate 2000 --expect 'errors == 0'"),
 	.options = OPTION_GROUPS(&group, &request_group),
 	.arguments = "URL",
 	.min_arguments = 1,

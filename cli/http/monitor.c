@@ -97,7 +97,8 @@ static void add_process(struct sample *sample, pid_t process)
 
 	proc_read(text, sizeof(text), "/proc/%d/stat", process);
 	sample->major_faults += proc_number(after_name(text), STAT_MAJOR_FAULTS);
-	sample->resident_bytes += proc_number(after_name(text), STAT_RESIDENT_PAGES) * getpagesize();
+	sample->resident_bytes += proc_number(after_name(text), STAT_RESIDENT_PAGES) *
+				  getpagesize();
 	if (files.count && !prlimit(process, RLIMIT_NOFILE, NULL, &limit))
 		sample->files_percent = fmax(sample->files_percent,
 					     100 * (double)files.count / (double)limit.rlim_cur);

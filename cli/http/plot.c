@@ -38,7 +38,8 @@ static void trace(struct canvas *canvas, const struct plot *plot, const struct r
 		put(canvas, plot->x_mark, canvas->y_max * i / (WIDTH - 1), ':');
 	}
 	for (size_t i = 1; i < count; i++) {
-		double x = value_at(result, i - 1, plot->x_key), y = value_at(result, i - 1, plot->y_key);
+		double x = value_at(result, i - 1, plot->x_key),
+		       y = value_at(result, i - 1, plot->y_key);
 		double dx = value_at(result, i, plot->x_key) - x;
 		double dy = value_at(result, i, plot->y_key) - y;
 
@@ -46,7 +47,8 @@ static void trace(struct canvas *canvas, const struct plot *plot, const struct r
 			put(canvas, x + dx * part / WIDTH, y + dy * part / WIDTH, '.');
 	}
 	for (size_t i = 0; i < count; i++)
-		put(canvas, value_at(result, i, plot->x_key), value_at(result, i, plot->y_key), 'o');
+		put(canvas, value_at(result, i, plot->x_key), value_at(result, i, plot->y_key),
+		    'o');
 }
 
 void plot_draw(const struct plot *plot, const struct result *result, FILE *stream)
@@ -69,12 +71,12 @@ void plot_draw(const struct plot *plot, const struct result *result, FILE *strea
 
 		while (length && canvas.cells[line][length - 1] == ' ')
 			length--;
-		fprintf(stream, "%*s |%.*s\n", MARGIN, line % (HEIGHT / 2) ? "" : label.text, length,
-			canvas.cells[line]);
+		fprintf(stream, "%*s |%.*s\n", MARGIN, line % (HEIGHT / 2) ? "" : label.text,
+			length, canvas.cells[line]);
 	}
 	fprintf(stream, "%*s +", MARGIN, "");
 	for (int i = 0; i < WIDTH; i++)
 		fputc('-', stream);
-	fprintf(stream, "\n%*s  0%*s%*.0f\n", MARGIN, "", WIDTH / 2 + 5, plot->x_key,
-		WIDTH / 2 - 5, canvas.x_max);
+	fprintf(stream, "\n%*s  0%*s%*.0f\n", MARGIN, "", WIDTH / 2 + 5, plot->x_key, WIDTH / 2 - 5,
+		canvas.x_max);
 }

@@ -56,8 +56,12 @@ static void offer(struct uring_state *state, unsigned int id)
 static void destroy(struct client *client)
 {
 	struct uring_state *state = client->poller_state;
+	struct io_uring_sync_cancel_reg all = { .flags = IORING_ASYNC_CANCEL_ANY,
+						.timeout = { -1, -1 } };
 
-	/* The ring closes in the background, and must by then have nowhere to write. */
+	/* The ring closes in the background, and must by then hold no socket and no memory. */
+	io_uring_register_sync_cancel(&state->ring, &all);
+	io_uring_get_events(&state->ring);
 	io_uring_unregister_buf_ring(&state->ring, BUFFER_GROUP);
 	io_uring_queue_exit(&state->ring);
 	free(state->offered);
@@ -83,7 +87,8 @@ static int create(struct client *client)
 	}
 	client->poller_state = state;
 	state->buffers = xcalloc(BUFFERS, BUFFER_STRIDE);
-	state->offered = must_alloc(aligned_alloc(PAGE_BYTES, BUFFERS * sizeof(struct io_uring_buf)));
+	state->offered =
+		must_alloc(aligned_alloc(PAGE_BYTES, BUFFERS * sizeof(struct io_uring_buf)));
 	io_uring_buf_ring_init(state->offered);
 	group.ring_addr = (uintptr_t)state->offered;
 	err = io_uring_register_buf_ring(&state->ring, &group, 0);

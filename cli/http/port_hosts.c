@@ -85,8 +85,10 @@ static int make_tap(void *context)
 	host->tap_fd = open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (host->tap_fd < 0 || ioctl(host->tap_fd, TUNSETIFF, &request) ||
 	    set_address(fd, &request, SIOCSIFADDR, host->address.s_addr) ||
-	    set_address(fd, &request, SIOCSIFNETMASK, htonl(NETMASK)) || ioctl(fd, SIOCSIFFLAGS, &up))
-		err = fail(EXIT_UNMEASURED, "cannot make a TAP device: %s; load tun, or give --tcp off",
+	    set_address(fd, &request, SIOCSIFNETMASK, htonl(NETMASK)) ||
+	    ioctl(fd, SIOCSIFFLAGS, &up))
+		err = fail(EXIT_UNMEASURED,
+			   "cannot make a TAP device: %s; load tun, or give --tcp off",
 			   strerror(errno));
 	close(fd);
 	return err;
@@ -164,9 +166,10 @@ static int await_streams(struct port_hosts *hosts)
 	for (unsigned int i = 1; i < hosts->count && !err; i++) {
 		while (!err && !hosts->hosts[i].tally.body_bytes) {
 			if (rig_now(hosts->rig) > deadline_ns)
-				return fail(EXIT_UNMEASURED,
-					    "no TCP gets through from %s; let ARP and untagged IPv4 pass, or give --tcp off",
-					    hosts->rig->ports[hosts->hosts[i].port].info.name);
+				return fail(
+					EXIT_UNMEASURED,
+					"no TCP gets through from %s; let ARP and untagged IPv4 pass, or give --tcp off",
+					hosts->rig->ports[hosts->hosts[i].port].info.name);
 			err = rig_sleep(hosts->rig, TRIAL_SLEEP_NS);
 			port_hosts_received_bytes(hosts);
 		}

@@ -4,7 +4,10 @@
 #include "http/reply.h"
 #include "util/macros.h"
 
-enum { HAS_BODY, HAS_NO_BODY };
+enum {
+	HAS_BODY,
+	HAS_NO_BODY
+};
 
 static struct reply *reply_of(llhttp_t *parser)
 {

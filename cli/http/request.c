@@ -13,8 +13,7 @@
 #include "util/text.h"
 
 #define MAX_BODY_BYTES (64 << 20)
-#define TOKEN_CHARS \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
+#define TOKEN_CHARS    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~"
 
 static int parse_per_second(const struct option_spec *spec, const char *text, void *value)
 {
@@ -58,9 +57,10 @@ static int parse_header(const struct option_spec *spec, const char *text, void *
 		return fail(EXIT_USAGE, "a header is 'Name: value', with no space in the name");
 	for (const char *c = text; *c; c++)
 		if (iscntrl((unsigned char)*c) && *c != '\t')
-			return fail(EXIT_USAGE,
-				    "the value of %.*s has a line break or a control character; remove it",
-				    name_length, text);
+			return fail(
+				EXIT_USAGE,
+				"the value of %.*s has a line break or a control character; remove it",
+				name_length, text);
 	if (is_named(text, "Content-Length") || is_named(text, "Transfer-Encoding"))
 		return fail(EXIT_USAGE, "%.*s follows from the body; leave it out", name_length,
 			    text);
@@ -77,29 +77,68 @@ static const struct option_type option_header = { sizeof(char *), "'NAME: VALUE'
 #define FIELD(member) OPTION_FIELD(struct request_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "method", .letter = 'X', .type = &option_method, FIELD(method),
+	{ .name = "method",
+	  .letter = 'X',
+	  .type = &option_method,
+	  FIELD(method),
 	  .help = "The method; GET, or POST with a body, if not given" },
-	{ .name = "header", .letter = 'H', .type = &option_header, .flags = OPTION_REPEATS,
-	  FIELD(headers), .help = "Send this header" },
+	{ .name = "header",
+	  .letter = 'H',
+	  .type = &option_header,
+	  .flags = OPTION_REPEATS,
+	  FIELD(headers),
+	  .help = "Send this header" },
 	{ .name = "body", .type = &option_string, FIELD(body), .help = "Send this body" },
-	{ .name = "body-file", .type = &option_string, .placeholder = "FILE", FIELD(body_file),
+	{ .name = "body-file",
+	  .type = &option_string,
+	  .placeholder = "FILE",
+	  FIELD(body_file),
 	  .help = "Send this file as the body" },
-	{ .name = "keep-alive", .type = &option_choice, .choices = STRINGS("off", "on"),
-	  .initial = "on", FIELD(keep_alive), .help = "Use a connection for many requests" },
-	{ .name = "status", .type = &option_uint, .flags = OPTION_COMMAS, .min = 200, .max = 599,
-	  FIELD(statuses), .help = "The statuses of a good reply, in place of 200 to 399" },
-	{ .name = "timeout", .type = &option_duration, .initial = "5s", .min = NSEC_PER_MSEC,
-	  .max = 3600 * NSEC_PER_SEC, FIELD(timeout_ns),
+	{ .name = "keep-alive",
+	  .type = &option_choice,
+	  .choices = STRINGS("off", "on"),
+	  .initial = "on",
+	  FIELD(keep_alive),
+	  .help = "Use a connection for many requests" },
+	{ .name = "status",
+	  .type = &option_uint,
+	  .flags = OPTION_COMMAS,
+	  .min = 200,
+	  .max = 599,
+	  FIELD(statuses),
+	  .help = "The statuses of a good reply, in place of 200 to 399" },
+	{ .name = "timeout",
+	  .type = &option_duration,
+	  .initial = "5s",
+	  .min = NSEC_PER_MSEC,
+	  .max = 3600 * NSEC_PER_SEC,
+	  FIELD(timeout_ns),
 	  .help = "Give up a request after this long" },
-	{ .name = "ca", .type = &option_string, .placeholder = "FILE", FIELD(ca_file),
+	{ .name = "ca",
+	  .type = &option_string,
+	  .placeholder = "FILE",
+	  FIELD(ca_file),
 	  .help = "Trust these PEM certificates in place of the system's" },
-	{ .name = "insecure", .type = &option_flag, FIELD(insecure),
+	{ .name = "insecure",
+	  .type = &option_flag,
+	  FIELD(insecure),
 	  .help = "Accept any certificate" },
-	{ .name = "netns", .type = &option_string, .placeholder = "NAME", FIELD(netns),
+	{ .name = "netns",
+	  .type = &option_string,
+	  .placeholder = "NAME",
+	  FIELD(netns),
 	  .help = "Connect from this network namespace or lab host" },
-	{ .name = "threads", .type = &option_uint, .min = 1, .max = MAX_LOAD_THREADS,
-	  FIELD(threads), .help = "Threads that make requests; half the CPUs if not given" },
-	{ .name = "io", .type = &option_choice, .choices = io_names, .initial = "auto", FIELD(io),
+	{ .name = "threads",
+	  .type = &option_uint,
+	  .min = 1,
+	  .max = MAX_LOAD_THREADS,
+	  FIELD(threads),
+	  .help = "Threads that make requests; half the CPUs if not given" },
+	{ .name = "io",
+	  .type = &option_choice,
+	  .choices = io_names,
+	  .initial = "auto",
+	  FIELD(io),
 	  .help = "How the threads wait for their sockets" },
 	{}
 };
@@ -204,7 +243,8 @@ static void describe(const struct invocation *call, const struct target *target,
 	free(url);
 }
 
-int request_open(struct target *target, struct generator_config *config, const struct invocation *call)
+int request_open(struct target *target, struct generator_config *config,
+		 const struct invocation *call)
 {
 	const struct request_options *options = options_get(call->options, &request_group);
 	int err;
@@ -226,7 +266,8 @@ int request_open(struct target *target, struct generator_config *config, const s
 	request_hide_secrets(call->result);
 	err = url_parse(&target->url, call->arguments[0]) ?: build_request(target, options);
 	if (!err)
-		err = site_open_netns(options->netns, &target->site.netns_fd) ?: target_reach(target);
+		err = site_open_netns(options->netns, &target->site.netns_fd)
+			      ?: target_reach(target);
 	if (!err)
 		describe(call, target, options);
 	return err;
@@ -261,8 +302,9 @@ void request_hide_secrets(struct result *result)
 
 	/* Backwards, so that the word before is still as it was typed. */
 	for (size_t i = json_object_array_length(words); i-- > 1;) {
-		char *word = hide_word(json_object_get_string(json_object_array_get_idx(words, i)),
-				       json_object_get_string(json_object_array_get_idx(words, i - 1)));
+		char *word =
+			hide_word(json_object_get_string(json_object_array_get_idx(words, i)),
+				  json_object_get_string(json_object_array_get_idx(words, i - 1)));
 
 		json_object_array_put_idx(words, i, value_from_text(word));
 		free(word);

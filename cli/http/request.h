@@ -7,12 +7,12 @@
 #include "options/command.h"
 
 struct request_options {
-	const char *method;
 	OPTION_LIST(const char *) headers;
+	OPTION_LIST(unsigned int) statuses;
+	const char *method;
 	const char *body;
 	const char *body_file;
 	unsigned int keep_alive; /* 0 or 1 */
-	OPTION_LIST(unsigned int) statuses;
 	uint64_t timeout_ns;
 	const char *ca_file;
 	bool insecure;
@@ -30,7 +30,8 @@ extern const struct column request_columns[];
  * Reaches the URL that is the argument of @call, and fills in @config but for the amount of load.
  * Close @target even after a failure.
  */
-int request_open(struct target *target, struct generator_config *config, const struct invocation *call);
+int request_open(struct target *target, struct generator_config *config,
+		 const struct invocation *call);
 void request_close(struct target *target);
 
 /* Takes header values, bodies and the private parts of URLs out of the recorded command. */

@@ -20,17 +20,38 @@ struct serve_options {
 #define FIELD(member) OPTION_FIELD(struct serve_options, member)
 
 static const struct option_spec specs[] = {
-	{ .name = "object-size", .type = &option_bytes, .initial = "64", FIELD(server.object_bytes),
+	{ .name = "object-size",
+	  .type = &option_bytes,
+	  .initial = "64",
+	  FIELD(server.object_bytes),
 	  .help = "Of the reply to any path but " OBJECT_PATH "N" },
-	{ .name = "service-time", .type = &option_duration, .max = 3600 * NSEC_PER_SEC,
-	  FIELD(server.service_ns), .help = "Hold each request for this long" },
-	{ .name = "workers", .type = &option_uint, .min = 1, .max = MAX_CONNECTIONS,
-	  FIELD(server.workers), .help = "Hold only this many at once, and queue the others" },
-	{ .name = "threads", .type = &option_uint, .initial = "1", .min = 1, .max = MAX_LOAD_THREADS,
-	  FIELD(server.threads), .help = "Threads that serve" },
-	{ .name = "duration", .type = &option_duration, .min = 1, FIELD(duration_ns),
+	{ .name = "service-time",
+	  .type = &option_duration,
+	  .max = 3600 * NSEC_PER_SEC,
+	  FIELD(server.service_ns),
+	  .help = "Hold each request for this long" },
+	{ .name = "workers",
+	  .type = &option_uint,
+	  .min = 1,
+	  .max = MAX_CONNECTIONS,
+	  FIELD(server.workers),
+	  .help = "Hold only this many at once, and queue the others" },
+	{ .name = "threads",
+	  .type = &option_uint,
+	  .initial = "1",
+	  .min = 1,
+	  .max = MAX_LOAD_THREADS,
+	  FIELD(server.threads),
+	  .help = "Threads that serve" },
+	{ .name = "duration",
+	  .type = &option_duration,
+	  .min = 1,
+	  FIELD(duration_ns),
 	  .help = "Stop after this long, and not only at Ctrl-C" },
-	{ .name = "netns", .type = &option_string, .placeholder = "NAME", FIELD(netns),
+	{ .name = "netns",
+	  .type = &option_string,
+	  .placeholder = "NAME",
+	  FIELD(netns),
 	  .help = "Listen in this network namespace or lab host" },
 	{}
 };
@@ -69,7 +90,8 @@ static int run_serve(const struct invocation *call)
 		return fail(EXIT_USAGE, "workers need something to do; give --service-time");
 	err = url_parse_authority(&url, call->arguments[0] ?: "127.0.0.1");
 	if (!err)
-		err = site_open_netns(options->netns, &site.netns_fd) ?: serve(options, &site, &url);
+		err = site_open_netns(options->netns, &site.netns_fd)
+			      ?: serve(options, &site, &url);
 	site_close_netns(site.netns_fd);
 	url_release(&url);
 	return err;

@@ -44,13 +44,16 @@ struct peer {
 	size_t held_length;
 };
 
+LIST_HEAD(peer_list, peer);
+TAILQ_HEAD(peer_queue, peer);
+
 struct loop {
 	struct server *server;
 	pthread_t thread;
 	int epoll_fd;
 	bool listening;
-	LIST_HEAD(, peer) peers;
-	TAILQ_HEAD(, peer) queue; /* by due_ns */
+	struct peer_list peers;
+	struct peer_queue queue; /* by due_ns */
 	char bytes[65536];
 };
 
@@ -84,7 +87,8 @@ static int on_url(llhttp_t *parser, const char *bytes, size_t length)
 
 static int on_body(llhttp_t *parser, const char *bytes, size_t length)
 {
-	__atomic_add_fetch(&peer_of(parser)->loop->server->received_bytes, length, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&peer_of(parser)->loop->server->received_bytes, length,
+			   __ATOMIC_RELAXED);
 	return 0;
 }
 
@@ -232,7 +236,8 @@ static void set_listening(struct loop *loop, bool on)
 	struct epoll_event event = { .events = EPOLLIN | EPOLLEXCLUSIVE };
 
 	if (loop->listening != on)
-		epoll_ctl(loop->epoll_fd, on ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, loop->server->fd, &event);
+		epoll_ctl(loop->epoll_fd, on ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, loop->server->fd,
+			  &event);
 	loop->listening = on;
 }
 
@@ -258,19 +263,19 @@ static void admit(struct loop *loop)
 /* Returns how long the loop may sleep. */
 static uint64_t serve_due(struct loop *loop)
 {
-	struct peer *next;
+	uint64_t now_ns = monotonic_ns();
+	struct peer *peer = TAILQ_FIRST(&loop->queue);
 
-	for (struct peer *peer = TAILQ_FIRST(&loop->queue); peer; peer = next) {
-		uint64_t now_ns = monotonic_ns();
-
-		if (peer->due_ns > now_ns)
-			return peer->due_ns - now_ns < TICK_NS ? peer->due_ns - now_ns : TICK_NS;
-		next = TAILQ_NEXT(peer, queue_link);
-		TAILQ_REMOVE(&loop->queue, peer, queue_link);
-		peer->queued = false;
-		serve(peer);
-	}
-	return TICK_NS;
+	if (!peer)
+		return TICK_NS;
+	if (peer->due_ns > now_ns)
+		return peer->due_ns - now_ns < TICK_NS ? peer->due_ns - now_ns : TICK_NS;
+	TAILQ_REMOVE(&loop->queue, peer, queue_link);
+	peer->queued = false;
+	/* The next turn finds that there is room for the reply. */
+	if (!watch(peer, EPOLL_CTL_MOD))
+		shutdown(peer->fd, SHUT_RDWR);
+	return 0;
 }
 
 static void *run_loop(void *context)

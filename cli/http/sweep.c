@@ -51,8 +51,8 @@ static int run_window(struct sweep *sweep, struct tally *window, uint64_t least_
 		if (ret < 0)
 			return ret;
 		generator_take(sweep->generator, window);
-		progress_update(monotonic_ns() - sweep->start_ns, 0, "concurrency %u: %s requests/s",
-				sweep->config.connections,
+		progress_update(monotonic_ns() - sweep->start_ns, 0,
+				"concurrency %u: %s requests/s", sweep->config.connections,
 				human(tally_rate(window), UNIT_PER_SECOND).text);
 		wait_ns = POLL_NS;
 	} while (window->latency.count < replies && !tally_errors(window));

@@ -15,7 +15,13 @@
 #define MAX_CELLS      64
 #define BOM	       "\xef\xbb\xbf"
 
-enum field { CONCURRENCY, RATE, LATENCY, ERRORS, FIELDS };
+enum field {
+	CONCURRENCY,
+	RATE,
+	LATENCY,
+	ERRORS,
+	FIELDS
+};
 
 struct cells {
 	char *text[MAX_CELLS];
@@ -47,7 +53,8 @@ static char find_separator(const char *line)
 	/* As in "2 65,4 28,3", where only spaces can be what parts the numbers. */
 	for (const char *c = line; *c && c[1]; c++)
 		if (isdigit((unsigned char)*c) && c[1] == ' ' &&
-		    isdigit((unsigned char)c[1 + strspn(c + 1, " ")]) && isdigit((unsigned char)*line))
+		    isdigit((unsigned char)c[1 + strspn(c + 1, " ")]) &&
+		    isdigit((unsigned char)*line))
 			return ' ';
 	return found;
 }
@@ -129,7 +136,8 @@ static int latency_rank(const struct reader *reader, const char *name)
 	if (has_word(name, reader->statistic) ||
 	    (!strcmp(reader->statistic, "mean") && has_any(name, STRINGS("avg", "average"))))
 		return 2;
-	return !has_any(name, STRINGS("min", "max", "mean", "avg", "median", "p5", "p7", "p9", "%"));
+	return !has_any(name,
+			STRINGS("min", "max", "mean", "avg", "median", "p5", "p7", "p9", "%"));
 }
 
 /* A line that names fewer than two of the columns is a title. */
@@ -163,7 +171,8 @@ static int read_header(struct reader *reader, const struct cells *cells)
 	reader->width = cells->count;
 	reader->latency_unit_ns = unit_ns_of(cells->text[column[LATENCY]]);
 	if (!latency_rank(reader, cells->text[column[LATENCY]]))
-		return fail(EXIT_USAGE, "no column has the %s latency; choose one with --percentile",
+		return fail(EXIT_USAGE,
+			    "no column has the %s latency; choose one with --percentile",
 			    reader->statistic);
 	return 0;
 }
@@ -195,9 +204,10 @@ static int read_number(const char *cell, enum unit unit, double scale, double *v
 		return fail(EXIT_USAGE, "'%.40s' is not a number of 0 or more", cell);
 	if (comma && !point && *cell != '0' && strspn(comma + 1, "0123456789") == 3 &&
 	    comma - cell <= 3)
-		return fail(EXIT_USAGE,
-			    "the comma in '%.40s' may mark thousands or decimals; drop it, or use a point",
-			    cell);
+		return fail(
+			EXIT_USAGE,
+			"the comma in '%.40s' may mark thousands or decimals; drop it, or use a point",
+			cell);
 	return 0;
 }
 
@@ -213,22 +223,26 @@ static int read_step(struct reader *reader, const struct cells *cells)
 	if (!reader->has_header || (cells->separator == ' ' && reader->width != cells->count)) {
 		if (cells->count != ERRORS || column[CONCURRENCY] > column[RATE] ||
 		    column[RATE] > column[LATENCY])
-			return fail(EXIT_USAGE,
-				    "expected concurrency, requests/s and milliseconds, or a header that names each of the %d cells",
-				    cells->count);
+			return fail(
+				EXIT_USAGE,
+				"expected concurrency, requests/s and milliseconds, or a header that names each of the %d cells",
+				cells->count);
 		column = usual;
 	} else if (cells->count > reader->width) {
-		return fail(EXIT_USAGE, "%d cells are under a header of %d; quote numbers with commas",
+		return fail(EXIT_USAGE,
+			    "%d cells are under a header of %d; quote numbers with commas",
 			    cells->count, reader->width);
 	}
 	for (enum field field = 0; field < FIELDS; field++) {
-		const char *cell = column[field] >= 0 && column[field] < cells->count ?
-					   cells->text[column[field]] : "";
+		const char *cell = column[field] >= 0 && column[field] < cells->count
+					   ? cells->text[column[field]]
+					   : "";
 		int err = 0;
 
 		if (*cell)
 			err = read_number(cell, units[field],
-					  field == LATENCY ? reader->latency_unit_ns : 1, &value[field]);
+					  field == LATENCY ? reader->latency_unit_ns : 1,
+					  &value[field]);
 		else if (field != ERRORS)
 			err = fail(EXIT_USAGE, "cell %d is empty; fill it in", column[field] + 1);
 		if (err)
@@ -267,8 +281,9 @@ static int read_line(struct reader *reader, char *line)
 	if (!numbers)
 		return reader->curve->count ? 0 : read_header(reader, &cells);
 	/* A title or a footnote may well have a number in it. */
-	if (numbers <= words && !(reader->has_header && reader->column[CONCURRENCY] < cells.count &&
-				  is_numeric(cells.text[reader->column[CONCURRENCY]])) &&
+	if (numbers <= words &&
+	    !(reader->has_header && reader->column[CONCURRENCY] < cells.count &&
+	      is_numeric(cells.text[reader->column[CONCURRENCY]])) &&
 	    !(reader->curve->count && is_numeric(cells.text[0])))
 		return reader->curve->count ? 0 : read_header(reader, &cells);
 	if (numbers == 1 && !words && !reader->curve->count && !reader->has_header)
@@ -295,8 +310,9 @@ int sweep_file_parse(struct curve *curve, char *text, const char *statistic)
 		}
 	}
 	if (curve->count < 2)
-		return fail(EXIT_USAGE,
-			    "a curve needs two or more rows of concurrency, requests/s and milliseconds");
+		return fail(
+			EXIT_USAGE,
+			"a curve needs two or more rows of concurrency, requests/s and milliseconds");
 	return 0;
 }
 

@@ -23,11 +23,11 @@ struct tally {
 	uint64_t errors[ERROR_KINDS];
 	char first_error[120];
 	uint64_t redirects;
-	uint64_t body_bytes;	 /* as they arrive, whether or not the reply ends well */
-	uint64_t last_reply_ns;	 /* when the latest good one ended */
-	uint64_t shortages;	 /* connections for which the tester had no file or port */
-	uint64_t cpu_ns;	 /* of all threads */
-	uint64_t busy_ns;	 /* the most that one thread ran or waited for a CPU */
+	uint64_t body_bytes;	/* as they arrive, whether or not the reply ends well */
+	uint64_t last_reply_ns; /* when the latest good one ended */
+	uint64_t shortages;	/* connections for which the tester had no file or port */
+	uint64_t cpu_ns;	/* of all threads */
+	uint64_t busy_ns;	/* the most that one thread ran or waited for a CPU */
 	uint64_t duration_ns;
 };
 

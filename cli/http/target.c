@@ -55,8 +55,8 @@ gnutls_session_t target_tls_session(const struct target *target)
 	gnutls_session_t session = NULL;
 	struct in_addr address;
 
-	gnutls_init(&session, GNUTLS_CLIENT | GNUTLS_NONBLOCK | GNUTLS_KEY_SHARE_TOP |
-				      GNUTLS_NO_TICKETS);
+	gnutls_init(&session,
+		    GNUTLS_CLIENT | GNUTLS_NONBLOCK | GNUTLS_KEY_SHARE_TOP | GNUTLS_NO_TICKETS);
 	gnutls_priority_set(must_alloc(session), target->priorities);
 	gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, target->credentials);
 	gnutls_handshake_set_timeout(session, 0);
@@ -79,7 +79,8 @@ static int load_authorities(struct target *target)
 		gnutls_certificate_set_x509_system_trust(target->credentials);
 	else if (gnutls_certificate_set_x509_trust_file(target->credentials, target->ca_file,
 							GNUTLS_X509_FMT_PEM) <= 0)
-		return fail(EXIT_USAGE, "--ca: cannot read a certificate from '%s'; give a PEM file",
+		return fail(EXIT_USAGE,
+			    "--ca: cannot read a certificate from '%s'; give a PEM file",
 			    target->ca_file);
 	return 0;
 }
@@ -160,8 +161,9 @@ static int probe(void *context)
 	if (err) {
 		char *where = site_describe(&target->site);
 
-		fail(EXIT_UNMEASURED, "cannot connect to %s: %s; check the server and the path to it",
-		     where, strerror(-err));
+		fail(EXIT_UNMEASURED,
+		     "cannot connect to %s: %s; check the server and the path to it", where,
+		     strerror(-err));
 		free(where);
 	} else if (target->url.tls) {
 		err = shake_hands(target, fd, deadline_ns);

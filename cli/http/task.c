@@ -20,7 +20,8 @@ int thread_start(pthread_t *thread, void *(*function)(void *context), void *cont
 	cause = pthread_create(thread, NULL, function, context);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (cause)
-		return fail(EXIT_UNMEASURED, "cannot start a thread: %s; use fewer", strerror(cause));
+		return fail(EXIT_UNMEASURED, "cannot start a thread: %s; use fewer",
+			    strerror(cause));
 	return 0;
 }
 

@@ -98,8 +98,9 @@ int url_parse(struct url *url, const char *text)
 		return fail(EXIT_USAGE, "the URL must start with http:// or https://");
 	for (const char *c = text; *c; c++)
 		if (*c == ' ' || iscntrl((unsigned char)*c))
-			return fail(EXIT_USAGE,
-				    "the URL has a space or a control character; encode it, as in %%20");
+			return fail(
+				EXIT_USAGE,
+				"the URL has a space or a control character; encode it, as in %%20");
 
 	text = strstr(text, "//") + 2;
 	end = text + strcspn(text, "/?#");

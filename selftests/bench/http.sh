@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Requests for each second of the client's CPU time, beside wrk and h2load. Each has one thread, and
+# nginx on loopback has another CPU. Opening the connections is part of the work.
+# DCTEST_ROWS is a regular expression that chooses rows.
+#
+# runs-on: host
+DCTEST_ROUNDS=${DCTEST_ROUNDS:-1}
+# shellcheck source=selftests/bench/common.sh
+source "$(dirname "$0")/common.sh"
+# shellcheck source=selftests/http/common.sh
+source "$(dirname "$0")/../http/common.sh"
+
+cpu=$(($(nproc) - 1))
+
+# per_cpu_second AWK-PROGRAM COMMAND...: the program finds the replies in the command's output.
+per_cpu_second()
+{
+	local TIMEFORMAT='%3U + %3S' replies
+
+	{ time taskset -c "$cpu" "${@:2}" >output 2>errors; } 2>cpu || true
+	replies=$(awk "$1" output)
+	[[ $replies ]] || fail "$(<errors)"
+	calc %.0f "$replies / ($(<cpu))"
+}
+
+# These take URL CONNECTIONS SECONDS. Large replies are counted by their bytes, since with many
+# connections most are unfinished at the end. Like the others, dctest does not wait for those.
+# shellcheck disable=SC2016
+{
+	dctest_rate()
+	{
+		local count='/"body_bytes"/ { print $2 / 5 }'
+
+		[[ $1 != *large ]] || count='/"body_bytes"/ { print $2 / 1e6 }'
+		per_cpu_second "$count" timeout --foreground -s INT "$3" "$DCTEST" http "$1" -c "$2" \
+			--duration 30s --threads 1 --timeout 30s --ca cert.pem --json
+	}
+
+	wrk_rate()
+	{
+		local count='/requests in/ { print $1 }'
+
+		[[ $1 != *large ]] ||
+			count='/requests in/ { print $5 * 1024 ^ (($5 ~ /GB/) + ($5 ~ /[GM]B/) + 1) / 1e6 }'
+		per_cpu_second "$count" wrk -t 1 -c "$2" -d "$3" --timeout 30 "$1"
+	}
+
+	h2load_rate()
+	{
+		local count='/^requests:/ { print $8 }'
+
+		[[ $1 != *large ]] || count='/^traffic:/ { print substr($(NF - 1), 2) / 1e6 }'
+		per_cpu_second "$count" h2load --h1 -c "$2" -D "$3" "$1"
+	}
+}
+
+# beside LABEL TARGET URL CONNECTIONS SECONDS
+beside()
+{
+	local i ratio ours=() wrk=() h2load=()
+
+	[[ $1 =~ ${DCTEST_ROWS-} ]] || return 0
+	for ((i = 0; i < rounds; i++)); do
+		ours+=("$(dctest_rate "${@:3}")")
+		wrk+=("$(wrk_rate "${@:3}")")
+		h2load+=("$(h2load_rate "${@:3}")")
+	done
+	set -- "$1" "$2" "$(median "${ours[@]}")" "$(median "${wrk[@]}")" "$(median "${h2load[@]}")"
+	ratio=$(calc %f "$3 / ($4 ? $4 : 1)")
+	row "$1, beside wrk" "$3/s" "$4/s" "$(calc %.2fx "$ratio")" "$2x" "$(verdict "$ratio >= $2")"
+	row "$1, beside h2load" "$3/s" "$5/s" "$(calc %.2fx "$3 / ($5 ? $5 : 1)")"
+}
+
+bench_http()
+{
+	local plain=http://127.0.0.1:8080 secure=https://127.0.0.1:8443
+
+	sysctl -qw net.core.somaxconn=16000 net.ipv4.tcp_max_syn_backlog=16000
+	# Ten thousand sockets must not hold a megabyte each.
+	sysctl -qw net.ipv4.tcp_wmem='4096 16384 262144'
+	start_nginx 'access_log off; keepalive_requests 1000000000; sendfile on;'
+	trap 'kill "$server"' EXIT
+	taskset -pc 0 "$server" >/dev/null
+	beside 'small, 10 connections' 1.2 "$plain/" 10 2
+	beside 'small, 10,000 connections' 1.2 "$plain/" 10000 4
+	beside '1 MB, 10 connections' 1 "$plain/large" 10 1
+	beside '1 MB, 10,000 connections' 1 "$plain/large" 10000 2
+	beside 'TLS, small, 10 connections' 1.2 "$secure/" 10 2
+	beside 'TLS, small, 10,000 connections' 1.2 "$secure/" 10000 8
+	beside 'TLS, 1 MB, 10 connections' 1 "$secure/large" 10 1
+	beside 'TLS, 1 MB, 10,000 connections' 1 "$secure/large" 10000 6
+}
+
+run_benches

@@ -1,0 +1,107 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# dctest capacity, on recorded tables and on a server whose capacity is known.
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/http/common.sh
+source "$(dirname "$0")/common.sh"
+
+table='Concurrency RPS ms2\n2 65.4 28.3\n20 175.6 111.0\n50 190.0 249.1\n100 196.5 494.2\n200 198.6 756.3\n'
+
+# from STATUS TABLE [OPTION...]
+from()
+{
+	printf %b "$2" >sweep.csv
+	expect_exit "$1" "$DCTEST" capacity --from sweep.csv --target 5000 --json "${@:3}"
+}
+
+# 20 + 30 * (200 - 111) / (249.1 - 111) = 39.3, and 175.6 + 14.4 * 19 / 30 = 184.72.
+gives_the_answer()
+{
+	from 0 "$1" --latency 200ms
+	assert_json stdout '.summary | .max_concurrency == 39 and .servers == 28 and
+		(.max_requests_per_s - 184.72 | fabs) < 1e-6 and .latency_statistic == "mean"'
+}
+
+test_tables_as_people_save_them()
+{
+	local semicolons=${table// /;}
+
+	gives_the_answer "$table"
+	gives_the_answer "${table// /,}"
+	gives_the_answer "${table// /\\t}"
+	gives_the_answer "${table//./,}"
+	gives_the_answer "\xef\xbb\xbfRun 7 of 2026;;\r\n\r\n${semicolons//./,}"
+	gives_the_answer '50, 190, 249.1\r2, 65, 28\r20, 175.6, 111\r'
+	gives_the_answer '"Latency (s)","Users","Requests/s"\n0.028,2,65\n0.111,20,175.6\n0.2491,50,190\n'
+	gives_the_answer 'Concurrency Requests per second Latency (ms)\n2 65 28\n20 175.6 111\n50 190 249.1'
+	expect_exit 0 "$DCTEST" capacity --from sweep.csv -o own.csv
+	assert_eq "$(grep -c '|.*o' stdout)" 6 'lines of the plots with points'
+	gives_the_answer "$(<own.csv)"
+}
+
+test_bad_tables()
+{
+	local entry
+
+	for entry in 'two or more rows=' 'line 2.*not a number=1 2 3\n2 x 4' 'twice=1 2 3\n1 2 3' \
+		'thousands=1;1,234;3\n2;3;4' 'line 1.*expected=1 2\n3 4' 'UTF-16=1\0 \0' \
+		'not a number=1 2 3\n2 -3 4' 'whole number=1.5 2 3' 'above 0=1 0 3'; do
+		from 2 "${entry#*=}"
+		assert_match "$(<stderr)" "${entry%%=*}"
+	done
+	expect_exit 2 "$DCTEST" capacity --from /dev/zero
+}
+
+# doubts STATUS REASON TABLE
+doubts()
+{
+	from "$1" "$3"
+	assert_json stdout ".summary.servers == null and any(.checks[]; .reason | test(\"$2\"))"
+}
+
+test_assumptions_that_fail()
+{
+	doubts 3 flat '1 100 10\n10 101 99\n50 100 500'
+	doubts 3 ragged '1 100 10\n10 500 20\n20 200 100\n50 600 150\n200 600 333'
+	doubts 3 collapses '1 100 10\n10 500 20\n50 100 500'
+	doubts 1 'over the limit' '1 4 250\n2 8 251'
+	from 0 'users,rps,ms,errors\n1,100,10,0\n10,500,20,0\n50,900,55,1'
+	assert_json stdout '.summary.max_concurrency == 10'
+}
+
+# 4 workers of 20 ms serve 200 a second, and 100 ms then holds 20 requests. A stall of the machine
+# spoils a sweep, and so there are several.
+test_a_known_server()
+{
+	start_serve --workers 4 --service-time 20ms
+	for _ in 1 2 3 4 5; do
+		"$DCTEST" capacity http://127.0.0.1:8080/ --latency 102ms --target 900 --steps 1,10 \
+			--warm-up 100ms --window 300ms --monitor "$server" --json >result.json || continue
+		jq -e '.summary | (.max_concurrency - 20 | fabs) <= 1 and .servers == 5 and
+			(.max_requests_per_s - 200 | fabs) <= 10' result.json && break
+	done
+	assert_json result.json '.summary | .servers == 5 and .shared_machine and .keep_alive'
+	assert_near "$(jq .summary.max_requests_per_s result.json)" 200 5
+	assert_json result.json '.results[] | .server_resident_bytes > 0'
+}
+
+test_a_step_with_errors_fails()
+{
+	start_serve
+	expect_exit 1 "$DCTEST" capacity http://127.0.0.1:8080/ --status 204 --target 1 --json \
+		--warm-up 0 --window 20ms
+	assert_json stdout '.summary.servers == null and .results[0].bad_statuses > 0'
+}
+
+test_the_monitor_names_the_resource()
+{
+	start_serve --service-time 10ms
+	prlimit --pid "$server" --nofile=20
+	"$DCTEST" capacity http://127.0.0.1:8080/ --steps 30 --max-connections 30 --warm-up 0 \
+		--window 20ms --timeout 300ms --monitor "$server" --json >result.json || true
+	assert_json result.json '.results[-1] | .exhausted == "open-files" and .timeouts > 0'
+}
+
+run_cases
