@@ -6,6 +6,7 @@
 #include "bench/trial.h"
 #include "dcb/class_bench.h"
 #include "dcb/dcbx_classes.h"
+#include "options/common.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -52,6 +53,11 @@ static int refuse_options(const struct invocation *call, const struct class_test
 					      "rfc",  "ipv6-share", "clock" };
 	const struct traffic_options *traffic = options_get(call->options, &traffic_group);
 
+	if (test->needs_pfc && port_options_builtin(options_get(call->options, &port_group)))
+		return fail(
+			EXIT_USAGE,
+			"the built-in switch has no PFC, so %s needs a device that has; name its ports in --ports",
+			call->command->name);
 	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
 		if (options_given(call->options, unused[i]))
 			return fail(EXIT_USAGE, "--%s does not apply to %s; leave it out",
@@ -268,6 +274,36 @@ void class_trial_add_fan_in(struct class_bench *own, unsigned int priority, doub
 	}
 }
 
+/* The priorities that the trial's PFC frames from @port name. */
+static uint8_t paused_by(const struct class_bench *own, unsigned int port)
+{
+	uint8_t priorities = 0;
+
+	for (size_t i = 0; i < own->trial.stream_count; i++) {
+		const struct dctest_stream *stream = &own->streams[i];
+		struct dctest_frame frame = { .data = stream->header,
+					      .length = stream->header_length };
+		struct pause pause;
+
+		if (stream->tx_port == port && pause_frame_parse(&frame, &pause))
+			priorities |= pause.priorities;
+	}
+	return priorities;
+}
+
+/* What cut the trial short is the error to report, so that of a port which cannot send is not. */
+static void release_device(const struct class_bench *own)
+{
+	const struct rig *rig = &own->bench.rig;
+
+	for (unsigned int i = 0; i < rig->port_count; i++) {
+		uint8_t priorities = paused_by(own, i);
+
+		if (priorities)
+			pause_release(rig->tester, i, rig->ports[i].info.mac, priorities);
+	}
+}
+
 int class_trial_run(struct class_bench *own, const char *label, struct stats *stats)
 {
 	struct bench *bench = &own->bench;
@@ -281,7 +317,10 @@ int class_trial_run(struct class_bench *own, const char *label, struct stats *st
 
 	for_each_priority(priority, bench->options->drain_ns ? 0 : own->classes.tested)
 		config.quiet_ns += own->workloads[priority].delay_ns;
-	return err ?: trial_run(&bench->rig, &own->trial, &config, stats);
+	err = err ?: trial_run(&bench->rig, &own->trial, &config, stats);
+	if (err)
+		release_device(own);
+	return err;
 }
 
 struct row *class_bench_add_row(const struct class_bench *own, unsigned int priority)

@@ -12,6 +12,7 @@ struct class_tally;
 struct class_test {
 	bool fan_in;	    /* all ports send to the last, and not in pairs */
 	bool builtin_cable; /* in place of the built-in switch */
+	bool needs_pfc;	    /* which nothing built in has */
 	bool mixed_sizes;   /* it can take them */
 	/* Optional, before any traffic: refuses what cannot be tested. */
 	int (*prepare)(struct class_bench *own);
@@ -85,7 +86,7 @@ size_t class_trial_add_schedule(struct class_bench *own, struct dctest_schedule 
 struct dctest_schedule *class_trial_add_sender(struct class_bench *own,
 					       struct dctest_stream stream);
 
-/* Release @stats with stats_release(). */
+/* Release @stats with stats_release(). A trial that is cut short leaves nothing paused. */
 int class_trial_run(struct class_bench *own, const char *label, struct stats *stats);
 
 /* One class in a finished trial whose schedules have durations, over all its paths. */
@@ -97,8 +98,11 @@ struct class_tally {
 	double intended_fps;
 	double offered_fps;
 	double output_fps;	 /* once queues have settled, and until the senders stop */
-	uint64_t obeyed_frames;	 /* pause frames that reached its senders' software, */
+	double final_delay_ns;	 /* the mean just before they stop, */
+	double delay_rise_ns;	 /* and how much that is above the mean of the stretch before */
+	uint64_t obeyed_frames;	 /* PFC frames that reached its senders' software, */
 	uint64_t counted_frames; /* and that their NICs counted */
+	uint64_t link_frames;	 /* PAUSE frames, seen in either way */
 	bool pauses_visible;	 /* if there were any, one of those would show them */
 	bool held_back;		 /* by them, in software or in the NIC */
 	double paused_ns;	 /* in software, of the average sender */

@@ -9,6 +9,8 @@
 
 /* Of a trial: the start, in which queues fill. */
 #define SETTLING 0.125
+/* The stretches of a trial whose last two show whether the delay still rises. */
+#define STRETCHES 8
 
 const struct column class_tally_columns[] = {
 	COLUMN("intended_fps", "Intended", UNIT_FPS, COLUMN_SHOW),
@@ -29,22 +31,29 @@ static void add_delivery(struct delivery *total, const struct delivery *part)
 	total->clock_error_ns = fmax(total->clock_error_ns, part->clock_error_ns);
 }
 
+/* A NIC's count of PAUSE frames may include PFC frames, so it proves nothing beside those. */
+static uint64_t counted_link_frames(const struct dctest_link_counters *link)
+{
+	return link_pauses_in(link) == link->rx_pause_frames ? link->rx_pause_frames : 0;
+}
+
 static void add_sender(struct class_tally *tally, const struct class_bench *own,
 		       const struct stats *stats, size_t number)
 {
 	const struct dctest_schedule_result *done = &stats->raw->schedules[number];
 	const struct dctest_port_result *port = &stats->raw->ports[done->port];
 	const struct dctest_schedule *schedule = &own->schedules[number];
-	uint64_t counted = port->link.rx_pfc_frames[schedule->priority] +
-			   port->link.rx_pause_frames;
+	uint64_t counted = port->link.rx_pfc_frames[schedule->priority];
 	double duration_ns = (double)schedule->duration_ns;
 	bool late = (double)done->stalled_ns >
 		    (duration_ns - (double)done->paused_ns) * SHORTFALL_MAX;
-	bool nic_obeyed = counted && port->tx_blocked && !done->pause_frames;
+	bool nic_obeyed = (counted || port->link.rx_pause_frames) && port->tx_blocked &&
+			  !done->pause_frames;
 
 	tally->intended_fps += stats_intended_fps(&own->trial, schedule);
 	tally->offered_fps += (double)stats->paths[number].tx_frames * NSEC_PER_SEC / duration_ns;
-	tally->obeyed_frames += done->pause_frames;
+	tally->obeyed_frames += done->pause_frames - done->link_pause_frames;
+	tally->link_frames += done->link_pause_frames ?: counted_link_frames(&port->link);
 	tally->counted_frames += counted;
 	tally->pauses_visible &= port->link.counts_pfc ||
 				 own->bench.rig.ports[done->port].info.is_virtual;
@@ -57,16 +66,36 @@ static void add_sender(struct class_tally *tally, const struct class_bench *own,
 	tally->fell_short |= late && !nic_obeyed;
 }
 
-static double output_fps(const struct dctest_group *arrivals, uint64_t bucket_ns,
-			 uint64_t duration_ns)
+static struct dctest_bucket sum_buckets(const struct dctest_group *arrivals, size_t first,
+					size_t end)
+{
+	struct dctest_bucket sum = {};
+
+	for (size_t i = first; i < end; i++) {
+		sum.frames += arrivals->buckets[i].frames;
+		sum.latency_sum_ns += arrivals->buckets[i].latency_sum_ns;
+	}
+	return sum;
+}
+
+static double mean_delay_ns(const struct dctest_group *arrivals, size_t first, size_t end)
+{
+	struct dctest_bucket sum = sum_buckets(arrivals, first, end);
+
+	return (double)sum.latency_sum_ns / (double)sum.frames;
+}
+
+static void read_output(struct class_tally *tally, const struct dctest_group *arrivals,
+			uint64_t bucket_ns, uint64_t duration_ns)
 {
 	size_t end = MIN(duration_ns / bucket_ns, DCTEST_BUCKETS - 1);
-	size_t first = (size_t)ceil((double)end * SETTLING);
-	double frames = 0;
+	size_t first = (size_t)ceil((double)end * SETTLING), stretch = end / STRETCHES;
 
-	for (size_t i = first; i < end; i++)
-		frames += (double)arrivals->buckets[i].frames;
-	return frames * NSEC_PER_SEC / (double)((end - first) * bucket_ns);
+	tally->output_fps = (double)sum_buckets(arrivals, first, end).frames * NSEC_PER_SEC /
+			    (double)((end - first) * bucket_ns);
+	tally->final_delay_ns = mean_delay_ns(arrivals, end - stretch, end);
+	tally->delay_rise_ns = tally->final_delay_ns -
+			       mean_delay_ns(arrivals, end - 2 * stretch, end - stretch);
 }
 
 struct class_tally class_trial_tally(const struct class_bench *own, const struct stats *stats,
@@ -94,7 +123,7 @@ struct class_tally class_trial_tally(const struct class_bench *own, const struct
 	free(counted);
 
 	stats_find_percentiles(&tally.delivery, &arrivals, 1);
-	tally.output_fps = output_fps(&arrivals, raw->bucket_ns, own->bench.duration_ns);
+	read_output(&tally, &arrivals, raw->bucket_ns, own->bench.duration_ns);
 	tally.marked = arrivals.marked;
 	tally.paused_ns /= senders ?: 1;
 	return tally;

@@ -7,6 +7,12 @@
 #include "util/error.h"
 
 #define ECN_CE 3
+/* The error of a depth, and of a count of the frames that left. */
+#define ERROR_FRAMES 2
+/* Of the egress's rate, which two clocks may disagree about. */
+#define EGRESS_SHARE_MIN 0.998
+/* Of a wait, in a trial's last eighth. One that grows all through the trial gains 13% there. */
+#define LEVEL_RISE_MAX 0.05
 
 struct ecn_options {
 	OPTION_LIST(double) loads_percent;
@@ -34,6 +40,8 @@ struct marking {
 	double marked_ns; /* and of a marked one; NaN with none */
 	double drain_fps; /* of the egress, once it has been seen full */
 	double error_ns;
+	double calm_marked_ns; /* as marked_ns, over the loads that did not congest */
+	bool saw_calm;
 	bool overflowed;
 	bool stalled;
 };
@@ -47,20 +55,50 @@ static void watch_for_marks(struct class_bench *own)
 	own->trial.mark_bits = ipv6 ? ECN_CE << 4 : ECN_CE;
 }
 
-static void take_note(struct marking *marking, const struct class_tally *tally)
+static double line_fps(const struct class_bench *own)
+{
+	return frame_size_fps(own->size, class_bench_egress_bps(own, 0));
+}
+
+/* Whether a wait is too long to be the error of measuring none. */
+static bool is_queue(const struct marking *marking, double wait_ns)
+{
+	return wait_ns > marking->error_ns + ERROR_FRAMES * NSEC_PER_SEC / line_fps(marking->own);
+}
+
+/* Frames are also lost before the egress, and on the way, while its queue is empty or growing. */
+static bool egress_was_full(const struct class_bench *own, const struct class_tally *tally,
+			    double wait_ns)
+{
+	double error_fps = (double)ERROR_FRAMES * NSEC_PER_SEC / (double)own->bench.duration_ns;
+
+	return tally->output_fps + error_fps >= line_fps(own) * EGRESS_SHARE_MIN &&
+	       tally->delay_rise_ns <= wait_ns * LEVEL_RISE_MAX;
+}
+
+static void take_note(struct marking *marking, const struct class_tally *tally, double percent)
 {
 	const struct dctest_counters *counters = &tally->delivery.counters;
-	bool overflowed = tally->delivery.lost || tally->held_back;
+	double marked_ns = tally->marked.frames ? (double)tally->marked.latency_min_ns : NAN;
+	double mean_ns = (double)counters->latency_sum_ns / (double)counters->received;
+	/* A stall can leave the end of a trial without frames, or without a queue. */
+	double wait_ns = fmax(tally->final_delay_ns, mean_ns) - (double)counters->latency_min_ns;
+	bool backed_up;
 
-	if (tally->marked.frames)
-		marking->marked_ns = fmin(marking->marked_ns, (double)tally->marked.latency_min_ns);
+	marking->error_ns = (double)tally->stats->raw->clock_resolution_ns;
+	backed_up = (tally->delivery.lost || tally->held_back) && is_queue(marking, wait_ns);
+
+	marking->marked_ns = fmin(marking->marked_ns, marked_ns);
 	if (counters->received)
 		marking->idle_ns = fmin(marking->idle_ns, (double)counters->latency_min_ns);
-	if (overflowed || tally->stats->queue_grew)
+	if (backed_up || tally->stats->queue_grew) {
 		marking->drain_fps = fmax(marking->drain_fps, tally->output_fps);
-	marking->overflowed |= overflowed;
+	} else if (percent < 100 && counters->received) {
+		marking->calm_marked_ns = fmin(marking->calm_marked_ns, marked_ns);
+		marking->saw_calm = true;
+	}
+	marking->overflowed |= backed_up && egress_was_full(marking->own, tally, wait_ns);
 	marking->stalled |= tally->fell_short;
-	marking->error_ns = (double)tally->stats->raw->clock_resolution_ns;
 }
 
 static int try_load(struct marking *marking, double percent)
@@ -81,7 +119,7 @@ static int try_load(struct marking *marking, double percent)
 		return err;
 
 	tally = class_trial_tally(own, &stats, marking->priority);
-	take_note(marking, &tally);
+	take_note(marking, &tally, percent);
 
 	row = class_bench_add_row(own, marking->priority);
 	row_set_double(row, "load_percent", percent);
@@ -98,12 +136,32 @@ static int try_load(struct marking *marking, double percent)
 static double error_bytes(const struct marking *marking, double wait_ns)
 {
 	const struct class_bench *own = marking->own;
-	double line_fps = frame_size_fps(own->size, class_bench_egress_bps(own, 0));
-	double frames = 2 + marking->error_ns * marking->drain_fps / NSEC_PER_SEC;
+	double frames = ERROR_FRAMES + marking->error_ns * marking->drain_fps / NSEC_PER_SEC;
 
 	if (marking->stalled)
-		frames += wait_ns * fabs(line_fps - marking->drain_fps) / NSEC_PER_SEC;
+		frames += wait_ns * fabs(line_fps(own) - marking->drain_fps) / NSEC_PER_SEC;
 	return ceil(frames * frame_size_mean(own->size));
+}
+
+static const char *find_fault(const struct marking *marking)
+{
+	if (!isnan(marking->calm_marked_ns) &&
+	    !is_queue(marking, marking->calm_marked_ns - marking->idle_ns))
+		return "marks frames that met no queue, without congestion";
+	if (isnan(marking->marked_ns) && marking->overflowed)
+		return "marks no frame, although its queue fills";
+	return NULL;
+}
+
+static const char *find_doubt(const struct marking *marking)
+{
+	if (!(marking->drain_fps > 0))
+		return "was not proved to be congested enough; raise --load or --duration";
+	if (isnan(marking->marked_ns))
+		return "has no mark, but was not proved to be congested enough: its output stayed below the port's speed, or its delay still rose; raise --load or --duration, or give a shaped port's rate in --speed";
+	if (!marking->saw_calm && !is_queue(marking, marking->marked_ns - marking->idle_ns))
+		return "may mark frames without congestion too; add a --load below 100%";
+	return NULL;
 }
 
 /* A frame waits for those before it to leave, so its delay tells how many they were. */
@@ -111,18 +169,13 @@ static void conclude(const struct marking *marking)
 {
 	const struct class_bench *own = marking->own;
 	struct row *summary = result_summary(own->call->result);
+	const char *fault = find_fault(marking), *doubt = find_doubt(marking);
 	double bytes_per_ns = marking->drain_fps * frame_size_mean(own->size) / NSEC_PER_SEC;
 	double wait_ns = marking->marked_ns - marking->idle_ns;
 
-	if (!(marking->drain_fps > 0) || (isnan(wait_ns) && !marking->overflowed)) {
-		class_bench_check(
-			own, VERDICT_INCONCLUSIVE, marking->priority, 0,
-			"was not proved to be congested enough; raise --load or --duration");
-		return;
-	}
-	if (isnan(wait_ns)) {
-		class_bench_check(own, VERDICT_FAILED, marking->priority, 0,
-				  "marks no frame, although its queue fills");
+	if (fault || doubt) {
+		class_bench_check(own, fault ? VERDICT_FAILED : VERDICT_INCONCLUSIVE,
+				  marking->priority, 0, "%s", fault ?: doubt);
 		return;
 	}
 	row_set_double(summary, "marking_delay_ns", wait_ns);
@@ -139,6 +192,7 @@ static int measure(struct class_bench *own)
 		.priority = __builtin_ctz(own->classes.tested),
 		.idle_ns = NAN,
 		.marked_ns = NAN,
+		.calm_marked_ns = NAN,
 	};
 	int err = 0;
 

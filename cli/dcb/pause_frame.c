@@ -78,6 +78,15 @@ struct dctest_stream pause_frame_stream(const struct pause_frame *frame, unsigne
 	};
 }
 
+int pause_release(struct dctest *tester, unsigned int number, const uint8_t source[6],
+		  uint8_t priorities)
+{
+	const struct pause xon = pause_of(priorities, 0);
+	struct pause_frame frame = pause_frame_build(&xon, source);
+
+	return dctest_port_send(tester, number, frame.bytes, sizeof(frame.bytes));
+}
+
 double pause_quanta_ns(double quanta, uint64_t speed_bps)
 {
 	return quanta * QUANTUM_BITS * NSEC_PER_SEC / (double)speed_bps;

@@ -31,6 +31,10 @@ bool pause_frame_parse(const struct dctest_frame *frame, struct pause *pause);
 /* A stream of @frame, which must outlive it. */
 struct dctest_stream pause_frame_stream(const struct pause_frame *frame, unsigned int port);
 
+/* Sends an XON for @priorities from port @number at once. Returns the library's error. */
+int pause_release(struct dctest *tester, unsigned int number, const uint8_t source[6],
+		  uint8_t priorities);
+
 double pause_quanta_ns(double quanta, uint64_t speed_bps);
 
 /* With fewer, the frames that renew a pause would fill most of the line. */

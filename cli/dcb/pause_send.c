@@ -144,13 +144,12 @@ static int await_end(struct rig *rig)
 /* On every port that can still send, whatever became of the others. */
 static int release_peers(const struct pausing *pausing)
 {
-	const struct pause xon = pause_of(pausing->priorities, 0);
 	struct rig *rig = pausing->rig;
 	int err = 0;
 
 	for (unsigned int i = 0; i < rig->port_count; i++) {
-		struct pause_frame frame = pause_frame_build(&xon, rig->ports[i].info.mac);
-		int own = dctest_port_send(rig->tester, i, frame.bytes, sizeof(frame.bytes));
+		int own = pause_release(rig->tester, i, rig->ports[i].info.mac,
+					pausing->priorities);
 
 		err = err ?: library_failure(rig->tester, own);
 	}

@@ -70,7 +70,9 @@ static bool can_search(const struct filling *filling)
 {
 	const struct class_bench *own = filling->own;
 
-	if (!filling->held)
+	if (!filling->tally.delivery.counters.received)
+		storm_doubt_watchdog(own, filling->priority, filling->path);
+	else if (!filling->held)
 		storm_doubt(own, filling->priority, filling->path);
 	else if (!filling->tally.obeyed_frames && filling->tally.counted_frames)
 		class_bench_check(
@@ -146,7 +148,11 @@ static int prepare(struct class_bench *own)
 
 static int run(const struct invocation *call)
 {
-	static const struct class_test test = { .prepare = prepare, .measure = measure };
+	static const struct class_test test = {
+		.needs_pfc = true,
+		.prepare = prepare,
+		.measure = measure,
+	};
 	struct dcb_classes classes;
 
 	return classes_from_options(&classes, call->options, 0)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Under congestion a class with PFC loses nothing, because the device pauses its senders. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "bench/obey.h"
@@ -28,12 +29,19 @@ static const struct option_spec specs[] = {
 const struct option_group lossless_group = OPTION_GROUP("Flow control", struct lossless_options,
 							specs);
 
+static bool was_paused(const struct class_tally *tally)
+{
+	return tally->obeyed_frames || tally->counted_frames;
+}
+
 static const char *find_fault(const struct class_tally *tally)
 {
+	if (tally->link_frames)
+		return "gets PAUSE frames: the device pauses the whole link, not the priority";
 	if (!tally->delivery.lost)
 		return NULL;
 	if (tally->obeyed_frames || (tally->counted_frames && tally->held_back))
-		return "loses frames although its senders obey the device's pauses: the headroom is too small for their delay";
+		return "loses frames although its senders obey the device's pauses; one possible cause is that the headroom is too small for their delay";
 	if (!tally->counted_frames && tally->pauses_visible)
 		return "loses frames, and the device never pauses its senders";
 	return NULL;
@@ -47,7 +55,7 @@ static const char *find_doubt(const struct class_tally *tally)
 		return "is not testable: it loses frames, but the senders' NICs neither pass on nor count pause frames";
 	if (tally->delivery.tester_dropped)
 		return "had frames dropped by the tester itself; lower --rate";
-	if (!tally->obeyed_frames && !tally->counted_frames)
+	if (!was_paused(tally))
 		return "lost nothing, but no pause frame proves that it was congested; raise --rate or --duration";
 	return NULL;
 }
@@ -93,45 +101,92 @@ static void report(const struct class_bench *own, const struct class_tally *tall
 		   unsigned int priority, uint8_t lossless, bool stormed)
 {
 	struct row *row = class_bench_add_row(own, priority);
-	bool paused = tally->obeyed_frames || tally->counted_frames;
 
 	row_set_text(row, "scenario", lossless & (lossless - 1) ? "together" : "alone");
 	row_set_text(row, "congestion", stormed ? "paused egress" : "oversubscribed");
 	row_set_bool(row, "pfc", lossless & BIT(priority));
 	class_tally_report(row, tally);
-	if (lossless & BIT(priority) && (paused || tally->pauses_visible))
+	if (lossless & BIT(priority) && (was_paused(tally) || tally->pauses_visible))
 		row_set_u64(row, "rx_pause_frames", tally->obeyed_frames ?: tally->counted_frames);
-	if (!tally->obeyed_frames)
+	if (tally->link_frames)
+		row_set_u64(row, "rx_link_pause_frames", tally->link_frames);
+	if (!tally->obeyed_frames && !tally->paused_ns)
 		return;
 	row_set_double(row, "paused_ns", tally->paused_ns);
 	row_set_double(row, "in_flight_ns", tally->in_flight_ns);
 }
 
+/* Whatever its class, no frame may be changed or copied. */
+static bool arrived_intact(const struct class_bench *own, const struct class_tally *tally,
+			   unsigned int priority)
+{
+	const struct dctest_counters *counters = &tally->delivery.counters;
+
+	if (!counters->corrupted && !counters->duplicated)
+		return true;
+	class_bench_check(own, VERDICT_FAILED, priority, 0,
+			  "has %" PRIu64 " frames corrupted and %" PRIu64 " duplicated",
+			  counters->corrupted, counters->duplicated);
+	return false;
+}
+
+static bool waited_out(const struct class_tally *tally, const struct storm *storm)
+{
+	return tally->delivery.counters.latency_max_ns >= (int64_t)storm->length_ns / 2;
+}
+
+/* Too little headroom loses the frames that come last. A watchdog drops those that waited. */
+static bool tripped_watchdog(const struct class_tally *tally, const struct storm *storm)
+{
+	uint64_t xon_ns = tally->stats->raw->schedules[storm->schedule + 1].first_ns;
+
+	return tally->delivery.lost && (tally->delivery.counters.last_ns < xon_ns ||
+					(was_paused(tally) && !waited_out(tally, storm)));
+}
+
+/* Whether @storm, if any, congested the class and did no more; a check says why not. */
+static bool storm_served(const struct class_bench *own, const struct class_tally *tally,
+			 unsigned int priority, const struct storm *storm)
+{
+	if (!storm || tally->link_frames)
+		return true;
+	if (tripped_watchdog(tally, storm)) {
+		storm_doubt_watchdog(own, priority, 0);
+		return false;
+	}
+	if (tally->delivery.lost || waited_out(tally, storm))
+		return true;
+	/* A cable, or a device that passes the storm on to the senders, holds nothing. */
+	storm_doubt(own, priority, 0);
+	return false;
+}
+
 /* Of several classes together, one that the others leave room for need not be paused. */
 static void judge(const struct class_bench *own, const struct stats *stats, uint8_t lossless,
-		  uint64_t storm_ns)
+		  const struct storm *storm)
 {
 	bool together = lossless & (lossless - 1), congested = false;
 	struct class_tally tallies[PRIORITY_COUNT];
+	uint8_t intact = 0;
 
 	for_each_priority(priority, lossless | (own->classes.tested & ~own->classes.pfc)) {
 		tallies[priority] = class_trial_tally(own, stats, priority);
-		congested |= tallies[priority].obeyed_frames || tallies[priority].counted_frames;
-		report(own, &tallies[priority], priority, lossless, storm_ns);
+		congested |= was_paused(&tallies[priority]);
+		report(own, &tallies[priority], priority, lossless, storm);
+		intact |= arrived_intact(own, &tallies[priority], priority) ? BIT(priority) : 0;
 	}
 	for_each_priority(priority, lossless) {
-		const struct delivery *delivery = &tallies[priority].delivery;
+		const struct class_tally *tally = &tallies[priority];
+		bool spared = together && congested && !tally->delivery.lost &&
+			      !tally->delivery.tester_dropped && !tally->link_frames;
 
-		/* A cable, or a device that passes the storm on to the senders, holds nothing. */
-		if (!delivery->lost && delivery->counters.latency_max_ns < (int64_t)storm_ns / 2)
-			storm_doubt(own, priority, 0);
-		else if ((together && congested && !delivery->lost && !delivery->tester_dropped) ||
-			 lossless_holds(own, &tallies[priority], priority, 0))
+		if (storm_served(own, tally, priority, storm) &&
+		    (spared || lossless_holds(own, tally, priority, 0)) && intact & BIT(priority))
 			class_bench_check(own, VERDICT_PASSED, priority, 0,
 					  "loses nothing when congested %s",
 					  together ? "with the others" : "alone");
 		if (own->test->judge)
-			own->test->judge(own, &tallies[priority], priority);
+			own->test->judge(own, tally, priority);
 	}
 }
 
@@ -155,7 +210,7 @@ static int congest(struct class_bench *own, uint8_t lossless)
 	err = err ?: class_trial_run(own, "congesting", &stats);
 	if (err)
 		return err;
-	judge(own, &stats, lossless, stormed ? storm.length_ns : 0);
+	judge(own, &stats, lossless, stormed ? &storm : NULL);
 	stats_release(&stats);
 	return 0;
 }
@@ -196,6 +251,7 @@ const struct column lossless_columns[] = {
 	COLUMN("pfc", "PFC", UNIT_BOOL, COLUMN_SHOW),
 	COLUMN_INCLUDE(class_tally_columns),
 	COLUMN("rx_pause_frames", "Pause frames", UNIT_COUNT, COLUMN_SHOW),
+	COLUMN("rx_link_pause_frames", "Link pauses", UNIT_COUNT, COLUMN_SHOW_IF_SET),
 	COLUMN("paused_ns", "Paused", UNIT_NS, COLUMN_SHOW_IF_SET),
 	COLUMN("in_flight_ns", "In flight", UNIT_NS, COLUMN_SHOW_IF_SET),
 	{}
@@ -205,8 +261,9 @@ static const struct layout layout = {
 	.rows = lossless_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("scenario", "frame_size", "priority", "dscp", "pfc", "intended_fps",
-			 "offered_fps", "rx_frames", "lost", "tester_dropped", "rx_pause_frames",
-			 "paused_ns", "in_flight_ns", "limited_by"),
+			 "offered_fps", "rx_frames", "lost", "duplicated", "corrupted",
+			 "tester_dropped", "rx_pause_frames", "rx_link_pause_frames", "paused_ns",
+			 "in_flight_ns", "limited_by"),
 };
 
 static const struct command lossless_command = {

@@ -169,6 +169,7 @@ static int prepare(struct class_bench *own)
 static int run(const struct invocation *call)
 {
 	static const struct class_test test = {
+		.needs_pfc = true,
 		.mixed_sizes = true,
 		.prepare = prepare,
 		.measure = measure,

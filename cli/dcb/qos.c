@@ -15,6 +15,10 @@
 #define GREEDY_LOAD  0.9
 
 #define HOST_STALL_NS 1e6
+/* Of the egress, for a class that is due nothing: half of the least weight that ETS has. */
+#define NOTHING_PERCENT 0.5
+/* By which the edges of the time counted can change a class's count. */
+#define EDGE_FRAMES 2
 
 struct qos_options {
 	double margin_percent;
@@ -36,6 +40,7 @@ struct scenario {
 	struct class_bench *own;
 	char name[32];
 	uint8_t idle;
+	uint8_t filling; /* strict classes that are to leave nothing for the others */
 	double intended[PRIORITY_COUNT];
 	double demand[PRIORITY_COUNT]; /* offered; if paused, intended */
 	double expected[PRIORITY_COUNT];
@@ -128,6 +133,10 @@ static const char *find_doubt(const struct scenario *scenario, const struct stat
 	    shares_sum(scenario->demand, UINT8_MAX) < scenario->capacity * (1 + SHORTFALL_MAX))
 		return "no loss or pause proves that the egress was congested; raise --rate or --duration";
 
+	if (scenario->filling &&
+	    shares_sum(scenario->demand, scenario->filling) < scenario->capacity)
+		return "the tester did not fill the egress with strict classes; lower --rate or raise --size";
+
 	shares_expect(&own->classes, scenario->intended, scenario->capacity, planned);
 	for_each_priority(priority, own->classes.tested & ~own->classes.strict) {
 		if (planned[priority] < scenario->intended[priority] &&
@@ -135,27 +144,6 @@ static const char *find_doubt(const struct scenario *scenario, const struct stat
 			return "the tester did not offer every class more than its share; lower --rate or raise --size";
 	}
 	return NULL;
-}
-
-static bool judge_shares(const struct scenario *scenario)
-{
-	const struct class_bench *own = scenario->own;
-	bool right = true;
-
-	for_each_priority(priority, own->classes.tested & ~scenario->idle) {
-		double share = percent_of(scenario->output, priority);
-		double expected = percent_of(scenario->expected, priority);
-
-		if (fabs(share - expected) <= margin_percent(own))
-			continue;
-		right = false;
-		class_bench_check(own, VERDICT_FAILED, priority, 0,
-				  "gets %.1f%% of the egress where %s gives it %.1f%% (%s)", share,
-				  own->classes.strict & BIT(priority) ? "strict priority"
-								      : "its weight",
-				  expected, scenario->name);
-	}
-	return right;
 }
 
 /* A software device stands still with its host, also for lateness that the senders make up. */
@@ -172,16 +160,63 @@ static bool host_stalled(const struct class_bench *own, const struct dctest_resu
 	return false;
 }
 
+static bool tester_stalled(const struct scenario *scenario, const struct stats *stats)
+{
+	bool stalled = host_stalled(scenario->own, stats->raw);
+
+	for_each_priority(priority, scenario->own->classes.tested)
+		stalled |= scenario->tallies[priority].fell_short;
+	return stalled;
+}
+
+static bool judge_share(const struct scenario *scenario, unsigned int priority, bool stalled)
+{
+	const struct class_bench *own = scenario->own;
+	double share = percent_of(scenario->output, priority);
+	double expected = percent_of(scenario->expected, priority);
+	double frames = shares_sum(scenario->output, UINT8_MAX) * (double)own->bench.duration_ns /
+			NSEC_PER_SEC;
+	double error = fabs(share - expected), grain = 100 * EDGE_FRAMES / frames;
+	/* The margin alone would let a light class starve. */
+	double light = expected > 0 ? expected / 2 : NOTHING_PERCENT;
+
+	if (light < grain && error <= fmin(margin_percent(own), light + grain)) {
+		class_bench_check(own, VERDICT_INCONCLUSIVE, priority, 0,
+				  "has too few frames to tell its share (%s); raise --duration",
+				  scenario->name);
+		return false;
+	}
+	if (error <= fmin(margin_percent(own), light))
+		return true;
+
+	/* In a stall the queues drain, also those that would otherwise have had to wait. */
+	stalled &= scenario->filling || (share > expected && error <= margin_percent(own));
+	class_bench_check(own, stalled ? VERDICT_INCONCLUSIVE : VERDICT_FAILED, priority, 0,
+			  "gets %.1f%% of the egress where %s gives it %.1f%% (%s)%s", share,
+			  (scenario->filling || own->classes.strict & BIT(priority))
+				  ? "strict priority"
+				  : "its weight",
+			  expected, scenario->name, stalled ? ", but the tester stalled" : "");
+	return false;
+}
+
+static bool judge_shares(const struct scenario *scenario, const struct stats *stats)
+{
+	bool stalled = tester_stalled(scenario, stats), right = true;
+
+	for_each_priority(priority, scenario->own->classes.tested & ~scenario->idle)
+		right &= judge_share(scenario, priority, stalled);
+	return right;
+}
+
 static bool judge_reuse(const struct scenario *scenario, const struct stats *stats)
 {
 	const struct class_bench *own = scenario->own;
 	double used = 100 * shares_sum(scenario->output, UINT8_MAX) / scenario->capacity;
-	bool stalled = host_stalled(own, stats->raw);
+	bool stalled = tester_stalled(scenario, stats);
 
 	if (!scenario->idle || used >= 100 - margin_percent(own))
 		return true;
-	for_each_priority(priority, own->classes.tested)
-		stalled |= scenario->tallies[priority].fell_short;
 	class_bench_check(
 		own, stalled ? VERDICT_INCONCLUSIVE : VERDICT_FAILED, __builtin_ctz(scenario->idle),
 		0,
@@ -206,7 +241,7 @@ static int run_scenario(struct scenario *scenario, const double *loads)
 	doubt = find_doubt(scenario, &stats);
 	if (doubt)
 		result_add_check(result, VERDICT_INCONCLUSIVE, "%s: %s", scenario->name, doubt);
-	else if (judge_reuse(scenario, &stats) && judge_shares(scenario))
+	else if (judge_reuse(scenario, &stats) && judge_shares(scenario, &stats))
 		result_add_check(result, VERDICT_PASSED, "%s: every class gets its share",
 				 scenario->name);
 	stats_release(&stats);
@@ -226,23 +261,29 @@ static int test_weights(struct scenario *scenario)
 	return run_scenario(scenario, loads);
 }
 
-/* One strict class takes most of the egress from those below it; those above it send a little. */
-static int test_strict(struct scenario *scenario, unsigned int greedy)
+/*
+ * One strict class takes most of the egress from those below it; those above it send a little.
+ * Only if it @saturates the egress does a heavy weight not pass for strict priority.
+ */
+static int test_strict(struct scenario *scenario, unsigned int greedy, bool saturates)
 {
 	const struct dcb_classes *classes = &scenario->own->classes;
 	uint8_t above = classes->strict & ~(2 * BIT(greedy) - 1);
 	uint8_t below = classes->tested & ~above & ~BIT(greedy);
+	double total = total_load(scenario->own);
+	double taken = saturates ? (1 + total) / 2 : GREEDY_LOAD;
 	double loads[PRIORITY_COUNT] = {};
 
 	if (!below)
 		return 0;
 	for_each_priority(priority, above)
 		loads[priority] = STRICT_LOAD / __builtin_popcount(above);
-	loads[greedy] = GREEDY_LOAD - shares_sum(loads, above);
+	loads[greedy] = taken - shares_sum(loads, above);
 	for_each_priority(priority, below)
-		loads[priority] = (total_load(scenario->own) - GREEDY_LOAD) /
-				  __builtin_popcount(below);
-	snprintf(scenario->name, sizeof(scenario->name), "priority %u greedy", greedy);
+		loads[priority] = (total - taken) / __builtin_popcount(below);
+	scenario->filling = saturates ? above | BIT(greedy) : 0;
+	snprintf(scenario->name, sizeof(scenario->name), "priority %u %s", greedy,
+		 saturates ? "saturating" : "greedy");
 	return run_scenario(scenario, loads);
 }
 
@@ -252,8 +293,11 @@ static int measure(struct class_bench *own)
 	struct scenario scenario = { .own = own, .name = "all busy" };
 	int err = weighted ? test_weights(&scenario) : 0;
 
-	for_each_priority(priority, own->classes.strict)
-		err = err ?: test_strict(&scenario, priority);
+	for_each_priority(priority, own->classes.strict) {
+		err = err ?: test_strict(&scenario, priority, false);
+		err = err ?: test_strict(&scenario, priority, true);
+	}
+	scenario.filling = 0;
 	for_each_priority(priority, weighted & (weighted - 1) ? weighted : 0) {
 		scenario.idle = BIT(priority);
 		snprintf(scenario.name, sizeof(scenario.name), "priority %u idle", priority);
@@ -323,7 +367,7 @@ static const struct command qos_command = {
 	.group = GROUP_DCB,
 	.summary = "Measure each class's share of a congested port against its weight",
 	.description =
-		"All ports send to the last: with every class busy, with each strict class greedy, and with each weighted class idle. Reports the intended, offered, expected and output vectors of RFC 4689.",
+		"All ports send to the last: with every class busy, with each strict class greedy and then saturating the port, and with each weighted class idle. Reports the intended, offered, expected and output vectors of RFC 4689.",
 	.examples =
 		STRINGS("dctest qos --ports eth1,eth2,eth3 --ets 0:10,3:60,4:30 --strict 6",
 			"dctest qos --ports eth1,eth2,eth3 --ets 1:30,2:70 --dscp-map 1:10,2:18"),

@@ -87,3 +87,10 @@ void storm_doubt(const struct class_bench *own, unsigned int priority, size_t pa
 		own, VERDICT_INCONCLUSIVE, priority, path,
 		"is not testable: the device does not hold its frames when paused; see 'dctest pfc response'");
 }
+
+void storm_doubt_watchdog(const struct class_bench *own, unsigned int priority, size_t path)
+{
+	class_bench_check(
+		own, VERDICT_INCONCLUSIVE, priority, path,
+		"is not testable: the frames held in the tester's storm never came, as when it trips the device's watchdog; lower --duration, and see 'dctest pfc watchdog'");
+}

@@ -34,4 +34,7 @@ int storm_run(struct class_bench *own, const struct storm *storms, size_t count,
 /* For a storm that did not hold. */
 void storm_doubt(const struct class_bench *own, unsigned int priority, size_t path);
 
+/* For one whose frames the device threw away. */
+void storm_doubt_watchdog(const struct class_bench *own, unsigned int priority, size_t path);
+
 #endif

@@ -112,18 +112,16 @@ static const struct frame_size *dress(struct class_bench *own, unsigned int prio
 	return storage ? &converged->storage.sizes.items[size] : &converged->lan_size;
 }
 
-/* Fibre Channel recovers from none of these short of a time-out of seconds. */
+/* Fibre Channel recovers from frames out of order only by a time-out of seconds. */
 static void judge(const struct class_bench *own, const struct class_tally *tally,
 		  unsigned int priority)
 {
 	const struct dctest_counters *counters = &tally->delivery.counters;
 	uint64_t reordered = counters->reordered + counters->too_late;
 
-	if (reordered || counters->duplicated || counters->corrupted)
+	if (reordered)
 		class_bench_check(own, VERDICT_FAILED, priority, 0,
-				  "has %" PRIu64 " storage frames out of order, %" PRIu64
-				  " duplicated and %" PRIu64 " corrupted",
-				  reordered, counters->duplicated, counters->corrupted);
+				  "has %" PRIu64 " storage frames out of order", reordered);
 	else if (counters->received)
 		class_bench_check(own, VERDICT_PASSED, priority, 0,
 				  "keeps storage frames in order");
@@ -201,7 +199,8 @@ static const struct layout layout = {
 	.rows = lossless_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "priority", "pfc", "offered_fps", "rx_frames", "lost",
-			 "reordered", "tester_dropped", "rx_pause_frames", "latency_mean_ns",
+			 "reordered", "duplicated", "corrupted", "tester_dropped",
+			 "rx_pause_frames", "rx_link_pause_frames", "latency_mean_ns",
 			 "latency_max_ns", "jitter_ns"),
 };
 
@@ -216,7 +215,7 @@ static const struct command converged_command = {
 	.flags = COMMAND_USES_PORTS,
 	.options = OPTION_GROUPS(&fabric_group, &converged_group, &lossy_group, &lossless_group,
 				 BENCH_GROUPS),
-	.defaults = STRINGS("size=2180", "flows=1", "priority=3", "duration=2s"),
+	.defaults = STRINGS("size=2180", "flows=1", "priority=3", "duration=2s", "verify=true"),
 	.layout = &layout,
 	.run = run,
 };

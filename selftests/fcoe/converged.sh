@@ -48,6 +48,20 @@ test_fails_on_reordering()
 	fails_for 'storage frames out of order'
 }
 
+test_fails_on_link_pause()
+{
+	converged 1 pause=true --role both --duration 4ms
+	faults 'pauses the whole link, not the priority'
+}
+
+test_fails_on_damage()
+{
+	converged 1 'pfc=3 corrupt=50 corrupt-offset=200' --role both --duration 4ms
+	fails_for 'priority 3 on m3 has [1-9][0-9]* frames corrupted'
+	converged 1 'pfc=3 duplicate=77' --role both --duration 4ms
+	fails_for 'priority 3 on m3 has 0 frames corrupted and [1-9]'
+}
+
 test_passes_nothing_without_a_login()
 {
 	converged 3 pfc=3

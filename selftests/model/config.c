@@ -55,6 +55,7 @@ static const struct option_spec specs[] = {
 	TIME("pause-late", dcb.late_ns),
 	SETTING("pause-mute", option_flag, dcb.mute),
 	SETTING("ets-rigid", option_flag, dcb.rigid),
+	SETTING("ecn-all", option_flag, dcb.marks_all),
 
 	SETTING("table", option_uint, table_size, .initial = "16384", .max = 1 << 24),
 	SETTING("learning-rate", option_u64, learning_fps, .min = 1),

@@ -58,6 +58,7 @@ struct dcb_config {
 	uint64_t late_ns;
 	bool mute;
 	bool rigid;
+	bool marks_all;
 };
 
 enum queues {

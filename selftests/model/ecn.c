@@ -27,13 +27,13 @@ void ecn_mark(struct queue *queue, struct frame *frame)
 	uint64_t depth = queue->fifo.bytes;
 	uint8_t *ip;
 
-	if (!config->ecn_min_bytes || depth < config->ecn_min_bytes)
+	if (!config->marks_all && (!config->ecn_min_bytes || depth < config->ecn_min_bytes))
 		return;
 	ip = (uint8_t *)frame_ip(frame);
 	if (!ip || !(ip_traffic_class(ip) & ECN_CE))
 		return;
 
-	if (depth < config->ecn_max_bytes) {
+	if (!config->marks_all && depth < config->ecn_max_bytes) {
 		queue->marks_owed += (double)(depth - config->ecn_min_bytes) /
 				     (double)(config->ecn_max_bytes - config->ecn_min_bytes);
 		if (queue->marks_owed < 1)

@@ -77,7 +77,8 @@ void egress_enqueue(struct switch_port *port, struct frame *frame)
 	if (queue->stormed && config->dcb.watchdog_action == WATCHDOG_DROP) {
 		frame_put(port->sw->pool, frame);
 	} else if (!egress->waiting && egress->wire.server.free_ps <= now_ps &&
-		   queue->paused_until_ps <= now_ps && !config->dcb.rigid) {
+		   queue->paused_until_ps <= now_ps && !config->dcb.rigid &&
+		   !config->dcb.marks_all) {
 		server_take(&egress->wire.server, now_ps + underrun_ps(port, frame), 0);
 		transmit(port, frame);
 	} else if (admit(queue, frame) && queue->fifo.frames == 1) {

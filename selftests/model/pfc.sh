@@ -131,6 +131,44 @@ test_lossless_faults_are_named()
 	faults 'headroom is too small'
 }
 
+test_link_pause_does_not_pass_for_pfc()
+{
+	local nic
+
+	for nic in passes obeys discards; do
+		lossless 1 "pause=true nic-pause=$nic" --pfc 3,4
+		faults 'pauses the whole link, not the priority'
+		rows 'select(.pfc) | .rx_pause_frames == 0 and .rx_link_pause_frames > 0'
+		assert_json stdout 'all(.checks[]; .verdict == "failed")'
+	done
+}
+
+test_damaged_frames_are_named()
+{
+	lossless 1 'pfc=3 corrupt=100 corrupt-offset=200' --verify
+	faults 'has [1-9][0-9]* frames corrupted and 0 duplicated'
+	lossless 1 'pfc=3 duplicate=77'
+	faults 'has 0 frames corrupted and [1-9][0-9]* duplicated'
+	DCTEST_MODEL='pfc=3 corrupt=100 corrupt-offset=200 duplicate=77' \
+		expect_exit 1 "$DCTEST_BUILD/dctest-model" \
+		pfc lossless --ports m1,m2,m3 --duration 5ms --verify
+	assert_match "$(<stdout)" 'Duplicated +Corrupted'
+}
+
+test_own_storm_that_trips_the_watchdog_is_no_fault()
+{
+	local restore
+
+	for restore in 200ms 1ms; do
+		lossless 3 "pfc=3 watchdog=2ms watchdog-restore=$restore" --ports m1,m2 --duration 12ms
+		doubts 'watchdog'
+	done
+	model 3 'pfc=3 watchdog=1ms' pfc headroom --duration 2ms
+	doubts 'watchdog'
+	lossless 1 'pfc=3 watchdog=10ms headroom=0' --ports m1,m2
+	faults 'one possible cause is that the headroom'
+}
+
 test_lossless_must_prove_congestion()
 {
 	lossless 3 'pfc=3 xoff=100M'

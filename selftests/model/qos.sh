@@ -31,6 +31,8 @@ test_weights_strict_priority_and_reuse()
 		shares 'all busy' '[8, 24, 48, 10, 10]'
 		shares 'priority 6 greedy' '[1, 3, 6, 70, 20]'
 		shares 'priority 7 greedy' '[0, 0, 0, 10, 90]'
+		shares 'priority 6 saturating' '[0, 0, 0, 80, 20]'
+		shares 'priority 7 saturating' '[0, 0, 0, 0, 100]'
 		shares 'priority 2 idle' '[20, 60, 10, 10]'
 		rows "select(.scenario == \"priority 2 idle\" and .priority == 1) |
 			.forwarding_fps | within(0.6 * $speed * 1e9 / 8352; 0.1)"
@@ -69,7 +71,29 @@ test_one_queue_does_not_pass_for_equal_weights()
 test_missing_strict_priority_is_named()
 {
 	qos 1 ets=30,70 --ets 0:100 --strict 1
-	faults 'priority 1 greedy'
+	faults 'priority 1 (greedy|saturating)'
+}
+
+test_heavy_weight_does_not_pass_for_strict_priority()
+{
+	local weight
+
+	for weight in 90 99; do
+		qos 1 "ets=$((100 - weight)),0,0,0,0,0,$weight" --ets 0:100 --strict 6
+		faults 'where strict priority gives it .*priority 6 saturating'
+	done
+	qos 0 'strict=6 pfc=6' --ets 0:100 --strict 6 --obey-pause
+	qos 0 strict=6 --ets 0:100 --strict 6 --rate 56%
+}
+
+test_starved_light_class_is_named()
+{
+	qos 1 strict=1 --ets 0:2,1:98
+	faults 'priority 0 on m3 gets 0.0% of the egress where its weight gives it 2.0%'
+	qos 0 ets=2,98 --ets 0:2,1:98
+	qos 0 'ets=1,99 strict=6' --ets 0:1,1:99 --strict 6
+	qos 3 'strict=1 buffer=20k' --ets 0:1,1:9999
+	doubts 'too few frames'
 }
 
 test_share_that_is_not_reused_is_named()
@@ -126,6 +150,33 @@ test_marking_on_a_ramp()
 test_no_marking_is_named()
 {
 	ecn 1 ''
+	faults 'marks no frame'
+}
+
+test_marking_without_congestion_is_named()
+{
+	ecn 1 ecn-all=true
+	faults 'without congestion'
+	ecn 1 'ecn-all=true drop=1000' --load 50
+	faults 'without congestion'
+	ecn 3 ecn-all=true --load 150
+	doubts 'add a --load below'
+	ecn 0 ecn-min=1500
+}
+
+test_loss_does_not_prove_a_full_queue()
+{
+	ecn 3 'ecn-min=200k buffer=1M drop=1000' --duration 5ms --load 50,101
+	doubts 'has no mark'
+	ecn 3 'ecn-min=200k drop=1000' --load 50,100,100.1
+	doubts 'congested'
+	ecn 3 'ecn-min=100k limit=1100k'
+	doubts 'has no mark'
+	ecn 3 'ecn-min=100k limit=1190k'
+	doubts 'has no mark'
+	ecn 1 drop=1000
+	faults 'marks no frame'
+	ecn 1 pfc=3 --priority 3 --obey-pause
 	faults 'marks no frame'
 }
 

@@ -53,6 +53,29 @@ test_send_obeys_a_storm()
 	assert_json stdout '.results[1] | .paused_ns == 0 and .limited_by != "pause"'
 }
 
+last_pause_is()
+{
+	[[ $(tail -c 60 pauses.pcap | od -An -j12 -N14 -tx1) == " 88 08 01 01 00 08 "*"$1" ]]
+}
+
+# The storm would last 100 s, and renews its XOFF every 0.8 s.
+test_interrupted_storm_ends_with_xon()
+{
+	local tcpdump storm
+
+	make_cable a b
+	tcpdump -Z root -i a --immediate-mode -U -w pauses.pcap ether proto 0x8808 2>tcpdump.log &
+	tcpdump=$!
+	wait_for grep -q listening tcpdump.log
+	"$DCTEST" pfc headroom --ports a,b --engine "$1" --speed 10M --rate 10pps --duration 100s &
+	storm=$!
+	wait_for last_pause_is 'ff ff'
+	kill -INT "$storm"
+	wait "$storm" || (($? == 130))
+	wait_for last_pause_is '00 00'
+	kill "$tcpdump"
+}
+
 if [[ $DCTEST_PLACE == host ]]; then
 	run_cases xdp packet
 else

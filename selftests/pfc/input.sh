@@ -18,4 +18,14 @@ test_unknown_speed_is_refused()
 	done
 }
 
+test_built_in_switch_has_no_pfc()
+{
+	local command
+
+	for command in headroom watchdog; do
+		expect_exit 2 "$DCTEST" pfc $command
+		assert_match "$(<stderr)" 'built-in switch has no PFC.*--ports'
+	done
+}
+
 run_cases
