@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "bench/blocking.h"
-#include "bench/obey.h"
 #include "util/error.h"
 
 #define LOSS (COLUMN_SHOW | COLUMN_GROWS_WITH_LOAD)
@@ -143,19 +142,17 @@ static void report(const struct test *test, const struct stats *stats)
 	}
 }
 
-static void obey(const struct workload *workload, size_t sender, struct dctest_schedule *schedule)
-{
-	obey_pauses(schedule, &workload->bench->rig, workload->bench->mesh.senders[sender].port, 0);
-}
-
 static int offer(const struct test *test, struct workload *workload, struct stats *stats)
 {
 	const struct bench *bench = workload->bench;
 	struct load load = { .rate = scene_full_rate(bench), .duration_ns = bench->duration_ns };
-	int err = workload_run(workload, &load, stats);
+	int err;
 
-	if (!err)
-		workload_report(workload, row_add_sub_row(test->row, "trials"), stats);
+	do {
+		err = workload_run(workload, &load, stats);
+		if (!err)
+			workload_report(workload, row_add_sub_row(test->row, "trials"), stats);
+	} while (!err && load_heed_pauses(&load, stats));
 	return err;
 }
 
@@ -168,12 +165,6 @@ static int play(const struct test *test, bool control, struct stats *stats)
 
 	if (!err) {
 		scene_report(bench, test->row);
-		err = offer(test, &scene.workload, stats);
-	}
-	/* A NIC that passes pause frames on leaves it to the tester to obey them. */
-	if (!err && stats->pause_frames && stats->total.lost) {
-		stats_release(stats);
-		scene.workload.shape = obey;
 		err = offer(test, &scene.workload, stats);
 	}
 	scene_close(&scene);
@@ -202,13 +193,17 @@ static int blame_congestion(const struct test *test, const struct stats *congest
 	return 0;
 }
 
-/* A device shows that it is congested by losing frames, or by holding the senders back. */
+/* A device shows that it is congested by overflowing, or by holding the senders back. */
 static bool congested_everywhere(const struct test *test, const struct stats *stats)
 {
 	if (stats->limited_by == LIMITED_BY_PAUSE)
 		return true;
 	for (unsigned int group = 0; group < test->pattern->groups; group++) {
-		if (!arrivals_of(test, stats, CONGESTED, group, 1).lost)
+		struct arrivals busy = arrivals_of(test, stats, CONGESTED, group, 1);
+
+		if (!scene_overflowed(test->subject, port_of(test, group, CONGESTED),
+				      busy.sent / (double)stats->tx_frames * stats->offered_fps,
+				      busy.lost / busy.sent, &busy.counters))
 			return false;
 	}
 	return true;
@@ -219,6 +214,8 @@ static int judge(const struct test *test, const struct stats *stats)
 	struct arrivals calm = arrivals_of(test, stats, UNCONGESTED, 0, test->pattern->groups);
 	struct arrivals busy = arrivals_of(test, stats, CONGESTED, 0, test->pattern->groups);
 
+	if (subject_doubt_pauses(test->subject, stats))
+		return 0;
 	if (!congested_everywhere(test, stats)) {
 		subject_doubt(test->subject, "the senders could not congest the device; %s",
 			      stats->queue_grew

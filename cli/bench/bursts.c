@@ -46,16 +46,22 @@ uint64_t bursts_usual_ns(const struct subject *subject)
 	       (2 * limit_ns(subject) + subject_trials_ns(subject, USUAL_TRIALS, 2 * IDLE_NS));
 }
 
-static int send_burst(struct bursting *bursting, const struct load *load, struct stats *stats)
+static int send_burst(struct bursting *bursting, struct load *load, struct stats *stats)
 {
-	return rig_sleep(&bursting->subject->bench->rig, IDLE_NS)
-		       ?: workload_run(bursting->workload, load, stats);
+	int err;
+
+	do {
+		err = rig_sleep(&bursting->subject->bench->rig, IDLE_NS)
+			      ?: workload_run(bursting->workload, load, stats);
+	} while (!err && load->count && load_heed_pauses(load, stats));
+	return err;
 }
 
 /* A gap in a burst lets the buffer drain, so one that passed with a gap is sent again. */
 static bool passed_unfairly(const struct stats *stats)
 {
-	return !stats->total.lost && stats->fell_short && !isnan(stats->intended_fps);
+	return !stats->total.lost && !stats->pause_frames && stats->fell_short &&
+	       !isnan(stats->intended_fps);
 }
 
 static int try_burst(struct search_trial *trial, void *context)
@@ -74,6 +80,8 @@ static int try_burst(struct search_trial *trial, void *context)
 		stats_release(&stats);
 	}
 
+	bursting->paused |= stats.pause_frames > 0;
+	bursting->unheeded |= subject_doubt_pauses(bursting->subject, &stats);
 	trial->outcome = (struct search_outcome){
 		.offered = trial->load,
 		.loss_ratio = stats_loss_ratio(&stats),
@@ -130,7 +138,16 @@ int bursts_search(struct bursting *bursting)
 	struct search_answer answer;
 	int err = search_run(&search, 0, &answer);
 
-	if (!err && answer.limit == SEARCH_LIMIT_MAX_LOAD) {
+	if (!err && bursting->unheeded) {
+		bursting->limited_by = LIMITED_BY_PAUSE;
+		err = 1;
+	} else if (!err && answer.limit == SEARCH_LIMIT_MAX_LOAD && bursting->paused) {
+		subject_doubt(
+			subject,
+			"the device sends pause frames and loses nothing; turn off its flow control to find the longest burst");
+		bursting->limited_by = LIMITED_BY_PAUSE;
+		err = 1;
+	} else if (!err && answer.limit == SEARCH_LIMIT_MAX_LOAD) {
 		subject_doubt(subject, "a burst of %s lost nothing; raise --max-burst",
 			      human((double)limit_ns(subject), UNIT_NS).text);
 		bursting->limited_by = LIMITED_BY_TESTER;

@@ -20,6 +20,8 @@ struct bursting {
 	struct series frames;
 	struct series fps;
 	enum limited_by limited_by;
+	bool paused;   /* the device sent pause frames, */
+	bool unheeded; /* and the senders could not obey them */
 };
 
 /* For bursts that each sender sends at @rate. It runs a trial, and leaves nothing to release. */

@@ -103,6 +103,16 @@ void subject_doubt(const struct subject *subject, const char *fmt, ...)
 	free(reason);
 }
 
+bool subject_doubt_pauses(const struct subject *subject, const struct stats *stats)
+{
+	if (!stats->pause_frames || !stats->total.lost || stats->paused_ns)
+		return false;
+	subject_doubt(
+		subject,
+		"frames were lost after pause frames that the tester could not obey; turn flow control on at its NICs, or off at the device");
+	return true;
+}
+
 /* The most that the device forwarded in a trial of the search that overloaded it, or 0. */
 static double overloaded_fps(const struct rate_search *search)
 {

@@ -69,6 +69,9 @@ struct row *subject_add_row(const struct subject *subject);
 /* Makes the result inconclusive, naming the benchmark and the size. */
 void subject_doubt(const struct subject *subject, const char *fmt, ...) __printf(2, 3);
 
+/* Does so, and returns true, if the loss of @stats may be due to pauses that no sender obeyed. */
+bool subject_doubt_pauses(const struct subject *subject, const struct stats *stats);
+
 /*
  * The rate that a load must exceed to overload the device, which is also set as "throughput_fps".
  * 0 if no such load can be offered; "limited_by" is then set, and the result says why. With a

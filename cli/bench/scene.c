@@ -6,6 +6,11 @@
 #include "options/common.h"
 #include "util/error.h"
 
+/* Senders that merely coincide make a frame wait for one other. */
+#define QUEUE_FRAMES_MIN 2
+/* A sender that is behind sends batches, which queue for a moment even at an idle egress. */
+#define BATCH_FRAMES_MAX 128
+
 /* RFC 2889, section 5.1.2. RFC 8239 names none. */
 #define RFC_DURATION_NS (30 * NSEC_PER_SEC)
 
@@ -131,6 +136,25 @@ double scene_forwarding_fps(const struct stats *stats, const struct dctest_count
 	if (frames > 1)
 		span_ns *= frames / (frames - 1);
 	return frames * NSEC_PER_SEC / fmax(span_ns, stats->duration_ns);
+}
+
+bool scene_overflowed(const struct subject *subject, unsigned int port, double offered_fps,
+		      double loss_ratio, const struct dctest_counters *counters)
+{
+	const struct rig *rig = &subject->bench->rig;
+	double line_fps = frame_size_fps(subject->workload.size,
+					 (double)rig->ports[port].speed_bps);
+	double frames = (double)counters->received;
+	double wait_ns = (double)counters->latency_sum_ns / frames -
+			 (double)counters->latency_min_ns;
+	double gap_ns = (double)(counters->last_ns - counters->first_ns) / frames;
+
+	/* Far less loss than the excess means that the buffer has yet to fill. */
+	if (offered_fps > line_fps)
+		return loss_ratio > (1 - line_fps / offered_fps) / 2;
+	/* An egress that is slower than its line shows it by a queue. */
+	return loss_ratio > SHORTFALL_MAX && wait_ns > QUEUE_FRAMES_MIN * gap_ns &&
+	       wait_ns > BATCH_FRAMES_MAX * 1e9 / line_fps;
 }
 
 struct rate scene_full_rate(const struct bench *bench)

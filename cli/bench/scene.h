@@ -45,6 +45,13 @@ void scene_report(const struct bench *bench, struct row *row);
 /* At which the frames of @counters left the device, however long its buffer took to empty. */
 double scene_forwarding_fps(const struct stats *stats, const struct dctest_counters *counters);
 
+/*
+ * Whether the egress @port lost @loss_ratio of its frames because it was congested, and not by a
+ * fault. @offered_fps is the load on it, or 0 if that is unknown; @counters are of its arrivals.
+ */
+bool scene_overflowed(const struct subject *subject, unsigned int port, double offered_fps,
+		      double loss_ratio, const struct dctest_counters *counters);
+
 /* --rate, or else the line rate, even that which a virtual port only claims. */
 struct rate scene_full_rate(const struct bench *bench);
 double scene_full_fps(const struct bench *bench, unsigned int port, const struct frame_size *size);

@@ -46,6 +46,9 @@ static void add_load(struct stats *all, const struct stats *repeat)
 	all->broadcasts += repeat->broadcasts;
 	all->stalls += repeat->stalls;
 	all->stalled_ns += repeat->stalled_ns;
+	all->paused_ns += repeat->paused_ns;
+	all->obeyed_frames += repeat->obeyed_frames;
+	all->obeys |= repeat->obeys;
 	all->fell_short |= repeat->fell_short;
 }
 

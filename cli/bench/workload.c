@@ -311,6 +311,15 @@ int workload_run(struct workload *workload, const struct load *load, struct stat
 	return err;
 }
 
+bool load_heed_pauses(struct load *load, struct stats *stats)
+{
+	if (load->obey.on || !stats->pause_frames || !stats->total.lost)
+		return false;
+	load->obey.on = true;
+	stats_release(stats);
+	return true;
+}
+
 void workload_report_size(const struct workload *workload, struct row *row)
 {
 	if (workload->size->count == 1)

@@ -27,8 +27,8 @@ struct workload {
 	struct dctest_schedule *schedules; /* one for each sender, and again for a second rate */
 	bool learning;			   /* once the paths have been tried */
 	bool stamps_proved;
-	uint64_t idle_delay_ns; /* of the slowest path, with no load */
-	uint64_t delay_ns;	/* the longest seen so far */
+	uint64_t idle_delay_ns;	       /* of the slowest path, with no load */
+	uint64_t delay_ns;	       /* the longest seen so far */
 	struct background *background; /* optional */
 
 	/* Optional: changes what a load asks of the mesh's sender number @sender. */
@@ -80,6 +80,12 @@ struct dctest_trial workload_plan(struct workload *workload, const struct load *
 
 /* On success, release @stats with stats_release(). */
 int workload_run(struct workload *workload, const struct load *load, struct stats *stats);
+
+/*
+ * A NIC that passes pause frames on leaves it to the tester to obey them. If ignoring them may have
+ * cost @stats its frames, this releases it, makes @load obey, and returns true: run it again.
+ */
+bool load_heed_pauses(struct load *load, struct stats *stats);
 
 /* The rate of each sender when together they send @total_fps, which may be INFINITY. */
 struct rate workload_share(const struct workload *workload, double total_fps);

@@ -12,7 +12,7 @@
 struct row {
 	struct json_object *object;
 	struct column_list columns;
-	const struct layout *layout; /* of a row in "results" */
+	const struct layout *layout; /* of a row in "results" or "checks" */
 };
 
 struct result {
@@ -49,6 +49,8 @@ void result_list_columns(const struct result *result, struct column_list *list);
 /* @expectation is NULL for a command's own check; @reason may be NULL if it passed. */
 void result_record_check(struct result *result, enum verdict verdict, const char *expectation,
 			 const char *reason);
+/* Whether the test that made @row, which may be the summary, called itself inconclusive. */
+bool result_doubts(const struct result *result, const struct row *row);
 void result_set_incomplete(struct result *result, const char *reason);
 
 /* One line for an entry of "checks". The caller frees it. */

@@ -292,6 +292,10 @@ static void tally_row(struct tally *tally, const struct expectation *expectation
 	if (!column || (expectation->section && row->layout != expectation->section))
 		return;
 	verdict = judge_row(expectation, row, column, &doubt);
+	if (verdict == VERDICT_PASSED && result_doubts(result, row)) {
+		verdict = VERDICT_INCONCLUSIVE;
+		doubt = "in a test that was inconclusive";
+	}
 	tally->rows[verdict]++;
 	if (verdict <= tally->worst)
 		return;

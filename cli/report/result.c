@@ -213,6 +213,7 @@ void result_record_check(struct result *result, enum verdict verdict, const char
 {
 	struct row *check = add_row(result, "checks", check_columns);
 
+	check->layout = result->section;
 	row_set_text(check, "expect", expectation);
 	row_set_text(check, "verdict", verdict_names[verdict]);
 	row_set_text(check, "reason", reason);
@@ -245,6 +246,23 @@ void result_add_check(struct result *result, enum verdict verdict, const char *f
 	if (verdict != VERDICT_INCONCLUSIVE || !already_doubted(result, reason))
 		result_record_check(result, verdict, NULL, reason);
 	free(reason);
+}
+
+bool result_doubts(const struct result *result, const struct row *row)
+{
+	struct json_object *checks = result_member(result, "checks");
+
+	for (size_t i = 0; i < json_object_array_length(checks); i++) {
+		const struct row *check = row_in_array(checks, i);
+
+		if (row_value(check, "expect") ||
+		    strcmp(row_get_text(check, "verdict"), verdict_names[VERDICT_INCONCLUSIVE]))
+			continue;
+		if (row == result->summary || check->layout == row->layout ||
+		    check->layout == result->layout)
+			return true;
+	}
+	return false;
 }
 
 void result_set_incomplete(struct result *result, const char *reason)

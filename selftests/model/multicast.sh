@@ -32,12 +32,51 @@ test_loss_is_judged_at_each_receiver()
 	rows '.throughput_fps | within(1488095 / 0.8; 1)'
 }
 
-test_leaks_are_counted()
+test_a_leak_is_a_failure()
 {
-	multicast 0 'snooping=false limit=3M' throughput --wait 10ms
+	local benchmark
+
+	for benchmark in 'scaled --rounds=2' 'latency --rate=1Mpps' 'mixed --unicast=1' \
+		'throughput --groups=3'; do
+		multicast 1 'snooping=false limit=3M' "${benchmark% *}" "${benchmark#* }" --wait 10ms
+		faults 'leaked to ports that did not join'
+	done
 	rows '.leaked == .tx_frames and .leaked > 0'
 	multicast 0 'snooping=false limit=3M' throughput --observers 0
 	rows '.leaked == null and .egress_ports == 3'
+}
+
+test_an_observer_must_be_reachable()
+{
+	local benchmark
+
+	for benchmark in capacity throughput; do
+		multicast 3 'snooping=false dead=1,4' "$benchmark" --wait 10ms
+		assert_match "$(<stderr)" 'dead path: m4'
+	done
+	multicast 3 'dead=1,3' throughput --observers 2 --wait 10ms
+	assert_match "$(<stderr)" 'dead path: m3'
+	# Nothing goes to all hosts here, so the observer joins a group, which takes no room.
+	multicast 0 'flood=false groups=20 leave-delay=300ms' capacity
+	rows '.groups == 20 and .overflow == "drops new groups"'
+}
+
+test_stray_loss_is_no_capacity()
+{
+	local groups
+
+	multicast 3 'groups=4096 drop=100' capacity
+	doubts 'other groups are missing in each try'
+	rows '.groups == null and .overflow == null'
+	# With the frame to all hosts, each try is a multiple of the interval of the loss.
+	multicast 3 'drop=50' capacity --groups 99 --max-groups 99 --wait 50ms
+	rows '.groups == null'
+	for groups in 20 30 40; do
+		multicast 0 "groups=$groups drop=101" capacity --wait 500ms
+		rows ".groups == $groups"
+	done
+	multicast 0 'drop=100' scaled --rounds 2 --groups 200 --add 200 --wait 100ms
+	assert_json stdout '[.results[].groups] == [200, 400]'
 }
 
 test_mixed_keeps_its_ratio()

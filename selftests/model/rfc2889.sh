@@ -95,6 +95,32 @@ test_congestion_that_proves_nothing()
 	rows '.uncongested_loss_percent > 0 and .head_of_line_blocking == null'
 }
 
+test_stray_loss_is_no_congestion()
+{
+	local settings
+
+	for settings in 'drop=1000 tester-limit=4M' 'drop=20 tester-limit=4M' 'drop=1000 buffer=100M'; do
+		model 3 "queues=input $settings" congestion "${four[@]}"
+		doubts 'could not congest'
+		rows '.congested_loss_percent + .uncongested_loss_percent > 0 and
+			.head_of_line_blocking == null'
+	done
+	# The congested port is slower than it is said to be, which its queue shows.
+	model 0 'speed=10G,10G,10G,1G buffer-frames=32' congestion "${four[@]}" --speed 10G --rate 20%
+	rows '.head_of_line_blocking == false'
+	model 3 'pause=true nic-pause=discards' congestion "${four[@]}"
+	doubts 'pause frames'
+}
+
+test_no_expectation_passes_on_what_was_not_tested()
+{
+	local untested=('queues=input buffer=100M' congestion "${four[@]}")
+
+	model 3 "${untested[@]}" --expect 'uncongested_loss_percent == 0'
+	assert_json stdout '[.checks[] | select(.expect).verdict] == ["inconclusive"]'
+	model 1 "${untested[@]}" --expect 'uncongested_loss_percent > 0'
+}
+
 test_capacity()
 {
 	local size

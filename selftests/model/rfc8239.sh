@@ -114,6 +114,41 @@ test_incast()
 	doubts 'did not congest'
 }
 
+test_stray_loss_is_no_incast()
+{
+	local short=(incast --duration 2ms --repeats 1 --size 1518)
+
+	on 3 3 'speed=10G,10G,100G drop=1000' "${short[@]}"
+	doubts 'did not congest'
+	on 3 3 drop=20 "${short[@]}" --rate 10%
+	doubts 'did not congest'
+	on 3 0 buffer-frames=2 "${short[@]}"
+	rows '.loss_percent > 40'
+}
+
+test_loss_after_a_pause_is_not_the_devices()
+{
+	local short=(--duration 10ms --repeats 2 --size 1518)
+
+	on 3 0 pause=true incast "${short[@]}" --expect 'lost == 0'
+	rows '.paused_ns > 0 and .limited_by != "dut"'
+	on 3 3 'pause=true nic-pause=discards' incast "${short[@]}" --expect 'lost == 0'
+	doubts 'could not obey'
+	on 3 3 pause=true microburst "${short[@]}"
+	doubts 'pause frames and loses nothing'
+	rows '.burst_frames == null and .limited_by == "pause"'
+	on 3 3 'pause=true nic-pause=discards' microburst "${short[@]}"
+	doubts 'could not obey'
+	rows '.burst_frames == null'
+}
+
+test_a_doubt_stays_within_its_test()
+{
+	on 8 3 buffer=100M suite rfc8239 --size 1518 --duration 200us --repeats 1 \
+		--expect 'line-rate.lost == 0' --expect 'head-of-line.uncongested_loss_percent == 0'
+	assert_json stdout '[.checks[] | select(.expect).verdict] == ["passed", "inconclusive"]'
+}
+
 test_suite()
 {
 	on 8 0 buffer-frames=20 suite rfc8239 --size 1518 --duration 10ms --repeats 1

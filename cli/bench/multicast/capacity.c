@@ -67,6 +67,7 @@ struct climb {
 	uint32_t verified; /* all together */
 	uint32_t capacity;
 	const char *overflow;
+	bool misses_move;
 };
 
 /* Probes all groups so far, since a new one may have pushed an old one out. */
@@ -83,7 +84,8 @@ static int verify(struct climb *climb, struct reach *reach)
 	row_set_u64(row, "tx_frames", reach->groups);
 	row_set_u64(row, "rx_frames", reach->delivered);
 	row_set_u64(row, "leaked", reach->strays);
-	row_set_bool(row, "passed", reach->sound == reach->groups);
+	row_set_bool(row, "passed", reach->sound == reach->groups && !reach->misses_move);
+	climb->misses_move = reach->misses_move;
 	row_set_u64(climb->row, "frame_size", reach->size);
 	if (reach->sound == reach->groups)
 		climb->verified = climb->joined;
@@ -93,7 +95,9 @@ static int verify(struct climb *climb, struct reach *reach)
 /* @passed groups each worked when they were joined, and @all is how things stand now. */
 static void conclude(struct climb *climb, uint32_t passed, const struct reach *all)
 {
-	climb->capacity = all->sound;
+	climb->capacity = all->misses_move ? 0 : all->sound;
+	if (all->misses_move)
+		return;
 	if (all->flooded == all->groups) {
 		climb->overflow = "floods all groups";
 		climb->capacity = passed < climb->joined ? passed : climb->verified;
@@ -114,7 +118,8 @@ static int climb_up(struct climb *climb, const struct capacity_options *options)
 
 	if (!err)
 		conclude(climb, climb->joined, &reach);
-	while (!err && !climb->overflow && climb->joined < options->max_groups) {
+	while (!err && !climb->overflow && !climb->misses_move &&
+	       climb->joined < options->max_groups) {
 		struct group_range more = {
 			climb->joined, MIN(options->step, options->max_groups - climb->joined)
 		};
@@ -159,10 +164,16 @@ static int measure(struct subject *subject)
 	row_set_u64(climb.row, "step", options->step);
 	row_set_double(climb.row, "intended_fps", multicast_probe_fps(multicast, climb.size));
 	row_set_text(climb.row, "overflow", climb.overflow);
-	row_set_text(climb.row, "limited_by",
-		     limited_by_name(climb.overflow ? LIMITED_BY_DUT : LIMITED_BY_TESTER));
+	if (!climb.misses_move)
+		row_set_text(climb.row, "limited_by",
+			     limited_by_name(climb.overflow ? LIMITED_BY_DUT : LIMITED_BY_TESTER));
 	if (climb.capacity)
 		multicast_report(multicast, climb.row, climb.capacity);
+	else if (climb.misses_move)
+		subject_doubt(
+			subject,
+			"other groups are missing in each try of %u, so the device loses frames; find that loss first",
+			climb.joined);
 	else
 		subject_doubt(
 			subject,

@@ -60,7 +60,7 @@ static int measure_once(struct subject *subject, const struct burden *burden)
 
 	if (!err) {
 		multicast_report(multicast, row, multicast->groups.count);
-		multicast_report_leaks(multicast, row, all.misdelivered);
+		multicast_report_leaks(subject, row, all.misdelivered);
 		report_receivers(&subject->bench->rig, row, &all);
 		row_set_double(row, "latency_range_ns",
 			       row_get_number(row, "latency_max_ns") -

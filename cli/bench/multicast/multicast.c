@@ -39,10 +39,16 @@ void multicast_report(const struct multicast *multicast, struct row *row, uint32
 	row_set_u64(row, "egress_ports", multicast->receivers.count);
 }
 
-void multicast_report_leaks(const struct multicast *multicast, struct row *row, uint64_t frames)
+void multicast_report_leaks(const struct subject *subject, struct row *row, uint64_t frames)
 {
-	if (frames || multicast->observers.count)
+	if (frames || multicast_of(subject)->observers.count)
 		row_set_u64(row, "leaked", frames);
+	if (frames)
+		result_add_check(
+			subject->call->result, VERDICT_FAILED,
+			"%s at %g bytes: %s frames leaked to ports that did not join; check the device's snooping and querier",
+			subject->procedure->layout->test, frame_size_mean(subject->workload.size),
+			human((double)frames, UNIT_COUNT).text);
 }
 
 static struct multicast *multicast_of_bench(struct bench *bench)
@@ -183,30 +189,63 @@ static int look_at_egress(struct multicast *multicast)
 	return err;
 }
 
+/* Fails unless the groups reach all of their members. */
+static int join_or_fail(struct multicast *multicast, struct port_range ports,
+			struct group_range groups, struct reach *reach)
+{
+	const struct rig *rig = &multicast->bench.rig;
+	int err = multicast_join(multicast, ports, groups, multicast->options->wait_ns, reach);
+	struct ip_address group;
+
+	if (err || !reach->missing)
+		return err;
+	group = group_address(&multicast->plan, reach->first_missing);
+	return fail(
+		EXIT_UNMEASURED,
+		"dead path: %s joined %s but gets none of it from %s (%u of %u groups are missing); check the cabling and the device's VLANs, %s and group limit",
+		rig->ports[reach->missing_port].info.name, ip_format(&group).text,
+		rig->ports[0].info.name, reach->missing, reach->groups,
+		igmp_version_names[multicast->membership.version]);
+}
+
+/*
+ * An observer that nothing can reach would vouch for any device. One that the frame to all hosts
+ * does not reach, as behind a router, briefly joins a group that is in the table already.
+ */
+static int prove_observers(struct multicast *multicast)
+{
+	struct port_range observers = multicast->observers;
+	struct group_range group = { 0, 1 };
+	struct sightings seen;
+	struct reach reach;
+	bool proved = true;
+	int err = multicast_probe(multicast, group, PROBE_SIZE, &seen);
+
+	for (unsigned int port = observers.first; port < observers.first + observers.count; port++)
+		proved &= sighting_at(&seen, 0, port)->copies ||
+			  sighting_at(&seen, 1, port)->copies;
+	free(seen.items);
+	if (err || proved)
+		return err;
+
+	err = join_or_fail(multicast, observers, group, &reach);
+	err = err ?: membership_change(&multicast->membership, IGMP_LEAVE, observers, group);
+	/* This waits until the group goes to the receivers alone again. */
+	return err ?: join_or_fail(multicast, multicast->receivers, group, &reach);
+}
+
 static int join_groups(struct multicast *multicast)
 {
 	const struct rig *rig = &multicast->bench.rig;
 	uint64_t start_ns = rig_now(rig);
-	struct ip_address group;
 	struct reach reach;
-	int err;
+	int err = join_or_fail(multicast, multicast->receivers, multicast->groups, &reach);
 
-	err = multicast_join(multicast, multicast->receivers, multicast->groups,
-			     multicast->options->wait_ns, &reach);
 	if (err)
 		return err;
 	multicast->floods = reach.leaked;
 	multicast->joining_ns = rig_now(rig) - start_ns;
-	if (!reach.missing)
-		return look_at_egress(multicast);
-
-	group = group_address(&multicast->plan, reach.first_missing);
-	return fail(
-		EXIT_UNMEASURED,
-		"dead path: %s joined %s but gets none of it from %s (%u of %u groups are missing); check the cabling and the device's VLANs, %s and group limit",
-		rig->ports[reach.missing_port].info.name, ip_format(&group).text,
-		rig->ports[0].info.name, reach.missing, reach.groups,
-		igmp_version_names[multicast->membership.version]);
+	return prove_observers(multicast) ?: look_at_egress(multicast);
 }
 
 static int start_hosts(struct multicast *multicast, bool ipv6)

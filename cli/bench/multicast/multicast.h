@@ -56,7 +56,7 @@ enum multicast_needs {
 
 /* multicast.c */
 
-/* Opens the bench, joins the groups, and proves that they reach every receiver. */
+/* Opens the bench, joins the groups, and proves the paths to receivers and observers. */
 int multicast_open(struct multicast *multicast, const struct invocation *call, unsigned int needs);
 void multicast_close(struct multicast *multicast);
 
@@ -77,8 +77,8 @@ struct group_range multicast_spare_group(struct multicast *multicast);
 extern const struct column multicast_summary_columns[], multicast_columns[];
 void multicast_report(const struct multicast *multicast, struct row *row, uint32_t groups);
 
-/* Sets "leaked", which stays null if no port could have seen a leak. */
-void multicast_report_leaks(const struct multicast *multicast, struct row *row, uint64_t frames);
+/* Sets "leaked", which stays null if no port could have seen a leak. Any leak is a failure. */
+void multicast_report_leaks(const struct subject *subject, struct row *row, uint64_t frames);
 
 /* options.c */
 
@@ -101,6 +101,7 @@ struct reach {
 	unsigned int missing_port;
 	unsigned int size;   /* of the probes */
 	bool reached_a_host; /* the probe for all of them did */
+	bool misses_move;    /* every try missed a group that another try found */
 };
 
 /* Probe i is for the group @groups.first + i, and one more goes to all hosts. */
@@ -111,7 +112,7 @@ double multicast_probe_fps(const struct multicast *multicast, unsigned int size)
 int multicast_reach(struct multicast *multicast, struct group_range groups, unsigned int size,
 		    struct reach *reach);
 
-/* The same, with a second try, so that one lost probe does not count as a missing group. */
+/* The same, with further tries. A group is missing only if it is in all of them. */
 int multicast_verify(struct multicast *multicast, struct group_range groups, unsigned int size,
 		     struct reach *reach);
 

@@ -14,6 +14,7 @@
 #define RETRY_MAX_NS   (100 * NSEC_PER_MSEC)
 /* A report may be lost (RFC 3376, section 8.11). */
 #define REPORT_AGAIN_NS NSEC_PER_SEC
+#define VERIFY_TRIES	3
 
 struct probing {
 	const struct multicast *multicast;
@@ -84,17 +85,23 @@ static void judge_group(const struct multicast *multicast, const struct sighting
 	reach->strays += strays;
 }
 
+static void judge_groups(const struct multicast *multicast, const struct sightings *seen,
+			 struct group_range groups, struct reach *reach)
+{
+	*reach = (struct reach){ .groups = groups.count, .size = seen->size };
+	for (uint32_t i = 0; i < groups.count; i++)
+		judge_group(multicast, seen, i, groups.first + i, reach);
+	for (unsigned int port = 1; port < seen->port_count; port++)
+		reach->reached_a_host |= sighting_at(seen, groups.count, port)->copies > 0;
+}
+
 int multicast_reach(struct multicast *multicast, struct group_range groups, unsigned int size,
 		    struct reach *reach)
 {
 	struct sightings seen;
 	int err = multicast_probe(multicast, groups, size, &seen);
 
-	*reach = (struct reach){ .groups = groups.count, .size = seen.size };
-	for (uint32_t i = 0; !err && i < groups.count; i++)
-		judge_group(multicast, &seen, i, groups.first + i, reach);
-	for (unsigned int port = 1; port < seen.port_count; port++)
-		reach->reached_a_host |= sighting_at(&seen, groups.count, port)->copies > 0;
+	judge_groups(multicast, &seen, groups, reach);
 	free(seen.items);
 	return err;
 }
@@ -127,7 +134,7 @@ int multicast_join(struct multicast *multicast, struct port_range ports, struct 
 		   uint64_t patience_ns, struct reach *reach)
 {
 	struct rig *rig = &multicast->bench.rig;
-	uint64_t end_ns = 0;
+	uint64_t again_ns = MIN(REPORT_AGAIN_NS, patience_ns / 2), end_ns = 0;
 	int done;
 
 	rig_set_status(rig, "joining group %u", groups.first + groups.count);
@@ -135,10 +142,11 @@ int multicast_join(struct multicast *multicast, struct port_range ports, struct 
 		done = membership_change(&multicast->membership, IGMP_JOIN, ports, groups);
 		end_ns = end_ns ?: rig_now(rig) + patience_ns;
 		done = done
-			       ?: settle(multicast, groups,
-					 MIN(end_ns, rig_now(rig) + REPORT_AGAIN_NS), has_joined,
-					 reach);
+			       ?: settle(multicast, groups, MIN(end_ns, rig_now(rig) + again_ns),
+					 has_joined, reach);
 	} while (!done && rig_now(rig) < end_ns);
+	if (!done && reach->missing)
+		return multicast_verify(multicast, groups, PROBE_SIZE, reach);
 	return MIN(done, 0);
 }
 
@@ -168,12 +176,37 @@ int multicast_leave_all(struct multicast *multicast, struct group_range groups)
 			       groups);
 }
 
+/* Takes over @seen. */
+static void add_sightings(struct sightings *all, struct sightings *seen, size_t probes)
+{
+	for (size_t i = 0; all->items && i < probes * seen->port_count; i++)
+		seen->items[i].copies += all->items[i].copies;
+	free(all->items);
+	*all = *seen;
+}
+
 int multicast_verify(struct multicast *multicast, struct group_range groups, unsigned int size,
 		     struct reach *reach)
 {
-	int err = multicast_reach(multicast, groups, size, reach);
+	uint32_t fewest_missing = groups.count;
+	struct sightings all = {}, seen;
+	int err = 0;
 
-	return err || has_joined(multicast, reach)
-		       ? err
-		       : multicast_reach(multicast, groups, size, reach);
+	for (unsigned int try = 1; !err && try <= VERIFY_TRIES; try++) {
+		/* One frame more, lest a loss that comes at even intervals hit the same group. */
+		if (try == VERIFY_TRIES)
+			err = multicast_reach(multicast, (struct group_range){}, size, reach);
+		if (err)
+			break;
+		err = multicast_probe(multicast, groups, size, &seen);
+		judge_groups(multicast, &seen, groups, reach);
+		add_sightings(&all, &seen, groups.count + 1);
+		if (has_joined(multicast, reach))
+			break;
+		fewest_missing = MIN(fewest_missing, reach->missing);
+		judge_groups(multicast, &all, groups, reach);
+		reach->misses_move = reach->missing < fewest_missing;
+	}
+	free(all.items);
+	return err;
 }

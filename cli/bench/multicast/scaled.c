@@ -61,7 +61,7 @@ static int measure_round(struct subject *subject, uint32_t groups)
 	row = result_add_row(subject->call->result);
 	workload_report(workload, row, &stats);
 	multicast_report(multicast_of(subject), row, groups);
-	multicast_report_leaks(multicast_of(subject), row, stats.misdelivered);
+	multicast_report_leaks(subject, row, stats.misdelivered);
 	stats_release(&stats);
 	return 0;
 }

@@ -78,7 +78,7 @@ static struct row *report(const struct subject *subject, const struct rate_searc
 	row_set_double(row, "intended_fps", accepted->intended_fps);
 	row_set_double(row, "offered_fps", accepted->offered_fps);
 	row_set_u64(row, "tx_frames", accepted->tx_frames);
-	multicast_report_leaks(multicast, row, accepted->misdelivered);
+	multicast_report_leaks(subject, row, accepted->misdelivered);
 	return row;
 }
 
