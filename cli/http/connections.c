@@ -249,7 +249,7 @@ static int run_trial(struct search_trial *trial, void *context)
 	crowd_destroy(&crowd);
 	if (err)
 		return err;
-	if (wave->shortage || wave->started < MIN_TRIAL)
+	if (wave->shortage || !wave->started || !isfinite(wave->offered_rate))
 		return fail(
 			EXIT_UNMEASURED,
 			"too few connections opened to time a rate; lower --count or raise --aging");

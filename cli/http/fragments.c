@@ -79,8 +79,8 @@ void fragments_tick(struct fragments *fragments, bool send_due)
 
 	if (send_due) {
 		fragments->start_ns = fragments->start_ns ?: monotonic_ns();
-		fragments->due = (double)(monotonic_ns() - fragments->start_ns) * fragments->rate /
-				 1e9;
+		fragments->due = 1 + (double)(monotonic_ns() - fragments->start_ns) *
+					     fragments->rate / 1e9;
 	}
 	for (int i = 0; send_due && i < MAX_BURST && fragments->sent < fragments->due; i++)
 		fragments->sent += send(fragments->near_fd, filler, fragments->payload_bytes, 0) >

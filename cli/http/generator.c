@@ -15,6 +15,8 @@
 #include "util/error.h"
 #include "util/interrupt.h"
 
+#define MAX_RING_CONNECTIONS 1000
+
 const char *const io_names[] = { "auto", "io_uring", "epoll", NULL };
 
 struct worker {
@@ -37,9 +39,10 @@ struct generator {
 static int create_poller(struct client *client)
 {
 	const struct generator_config *config = client->config;
-	/* A ring saves nothing on a connection that carries one request. */
-	bool wants_ring = config->io == IO_AUTO ? !config->target->request.closes
-						: config->io == IO_URING;
+	/* A ring costs more than epoll for each socket that it takes on and lets go. */
+	bool ring_wins = !config->target->request.closes &&
+			 client->connection_count <= MAX_RING_CONNECTIONS;
+	bool wants_ring = config->io == IO_AUTO ? ring_wins : config->io == IO_URING;
 
 	if (wants_ring) {
 		int err = uring_poller.create(client);

@@ -118,7 +118,7 @@ struct goodput {
 	enum transfer transfer;
 	struct generator *generator;
 	struct tally tally;
-	uint64_t rx_bytes;
+	uint64_t rx_bytes, opened;
 };
 
 static const char *name_of(enum transfer transfer)
@@ -201,6 +201,10 @@ static void report(struct goodput *test)
 	else if (tally_errors(tally))
 		result_add_check(test->result, VERDICT_FAILED, "%s: connections broke (%s)",
 				 name_of(test->transfer), tally->first_error);
+	else if (test->opened < test->options->connections)
+		result_add_check(test->result, VERDICT_FAILED, "%s: only %s connections opened",
+				 name_of(test->transfer),
+				 human((double)test->opened, UNIT_COUNT).text);
 	else if (!test->rx_bytes)
 		result_add_check(test->result, VERDICT_INCONCLUSIVE,
 				 "%s: the path takes connections but no data; check its MTU",
@@ -226,9 +230,11 @@ static int measure(struct goodput *test, enum transfer transfer)
 		return err;
 	memset(&test->tally, 0, sizeof(test->tally));
 	err = watch(test, options->warm_up_ns, false);
+	test->opened = test->tally.connect.count;
 	memset(&test->tally, 0, sizeof(test->tally));
 	if (!err)
 		err = watch(test, options->duration_ns, transfer == BESIDE_FRAGMENTS);
+	test->opened += test->tally.connect.count;
 	generator_destroy(test->generator);
 	if (!err)
 		report(test);

@@ -12,6 +12,7 @@
 #define REPEATS_WITHIN	    0.05
 #define MAX_WINDOWS	    8
 #define MIN_REPLIES	    10
+#define PATIENCE	    4 /* windows */
 #define POLL_NS		    (20 * NSEC_PER_MSEC)
 #define WARM_UP_CONNECTIONS 10
 #define MAX_REFINEMENTS	    6
@@ -55,6 +56,9 @@ static int run_window(struct sweep *sweep, struct tally *window, uint64_t least_
 				"concurrency %u: %s requests/s", sweep->config.connections,
 				human(tally_rate(window), UNIT_PER_SECOND).text);
 		wait_ns = POLL_NS;
+		/* A slow server must not make a window endless. */
+		if (window->duration_ns > PATIENCE * least_ns)
+			replies = sweep->config.connections;
 	} while (window->latency.count < replies && !tally_errors(window));
 
 	/* From reply to reply: workers that finish together would else make the rate jump. */

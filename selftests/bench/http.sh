@@ -19,10 +19,10 @@ per_cpu_second()
 {
 	local TIMEFORMAT='%3U + %3S' replies
 
-	{ time taskset -c "$cpu" "${@:2}" >output 2>errors; } 2>cpu || true
+	{ time taskset -c "$cpu" "${@:2}" >output 2>errors; } 2>used || true
 	replies=$(awk "$1" output)
 	[[ $replies ]] || fail "$(<errors)"
-	calc %.0f "$replies / ($(<cpu))"
+	calc %.0f "$replies / ($(<used))"
 }
 
 # These take URL CONNECTIONS SECONDS. Large replies are counted by their bytes, since with many

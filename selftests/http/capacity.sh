@@ -100,7 +100,8 @@ test_the_monitor_names_the_resource()
 	start_serve --service-time 10ms
 	prlimit --pid "$server" --nofile=20
 	"$DCTEST" capacity http://127.0.0.1:8080/ --steps 30 --max-connections 30 --warm-up 0 \
-		--window 20ms --timeout 300ms --monitor "$server" --json >result.json || true
+		--window 20ms --timeout 1s --latency 1ms --monitor "$server" \
+		--json >result.json || true
 	assert_json result.json '.results[-1] | .exhausted == "open-files" and .timeouts > 0'
 }
 

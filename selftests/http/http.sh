@@ -48,7 +48,7 @@ test_counts_equal_the_access_log()
 
 	start_nginx 'access_log access.log brief; keepalive_requests 50;'
 	for io in $(pollers); do
-		http 0 "$plain/" --io "$io" -c 20 --threads 2 --duration 200ms
+		http 0 "$plain/" --io "$io" -c 20 --threads 2 --duration 500ms
 		agrees_with_log
 		http 0 "$secure/large" --io "$io" --ca cert.pem -c 3 --count 20
 		row '.requests == 20 and .body_bytes == 20000000'

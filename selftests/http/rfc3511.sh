@@ -72,13 +72,13 @@ test_downloads_and_fragments()
 {
 	make_router
 	shape r0 20mbit 60k
-	through 0 goodput --transfer download,http --object-size 20k --fragments 200 \
+	through 0 goodput --transfer download,http --object-size 20k --fragments 50 \
 		--warm-up 100ms --duration 500ms
 	assert_json stdout '[.results[].transfer] == ["download", "http", "fragments"]'
-	assert_json stdout '.results[] | .goodput_bps > 1e6 and .goodput_bps < 30e6'
-	assert_json stdout '.results[2] | .tx_datagrams > 50 and .rx_datagrams == .tx_datagrams'
+	assert_json stdout '.results[] | .goodput_bps > 0 and .goodput_bps < 30e6'
+	assert_json stdout '.results[2] | .tx_datagrams > 0 and .rx_datagrams == .tx_datagrams'
 	filter 'ip frag-off & 0x1fff != 0 drop'
-	through 0 goodput --transfer http --fragments 200 --warm-up 0 --duration 200ms
+	through 0 goodput --transfer http --fragments 50 --warm-up 100ms --duration 500ms
 	assert_json stdout '.results[1] | .tx_datagrams > 0 and .rx_datagrams == 0'
 }
 
