@@ -5,8 +5,9 @@
 #include "http/client.h"
 #include "util/clock.h"
 
-/* The longest sleep, and the rest after an error. */
-#define TICK_NS (10 * NSEC_PER_MSEC)
+#define REST_NS (10 * NSEC_PER_MSEC)
+/* Long, since a timer that would be the CPU's next costs much to set and to cancel. */
+#define LONGEST_SLEEP_NS (100 * NSEC_PER_MSEC)
 /* Replies must not wait, untimed, while thousands of connections are opened. */
 #define BEGINS_PER_TURN 16
 #define NEVER		UINT64_MAX
@@ -77,11 +78,24 @@ static void expire(struct client *client, uint64_t now_ns)
 		connection_fail(oldest, ERROR_TIMEOUT,
 				oldest->state == CONNECTION_BUSY ? "no whole reply"
 								 : "while connecting");
-	if (now_ns - client->rested_ns >= TICK_NS) {
+	if (now_ns - client->rested_ns >= REST_NS) {
 		TAILQ_CONCAT(&client->free, &client->resting, link);
 		client->rested_ns = now_ns;
 	}
 	abandon_backlog(client, now_ns);
+}
+
+static uint64_t sleep_ns(const struct client *client, uint64_t now_ns, uint64_t due)
+{
+	uint64_t wake_ns = now_ns + (TAILQ_EMPTY(&client->resting) ? LONGEST_SLEEP_NS : REST_NS);
+	const struct connection *oldest = TAILQ_FIRST(&client->busy);
+	uint64_t timeout_ns = client->config->timeout_ns;
+
+	if (oldest && timeout_ns && oldest->begun_ns + timeout_ns < wake_ns)
+		wake_ns = oldest->begun_ns + timeout_ns;
+	if (!TAILQ_EMPTY(&client->free) && due < wake_ns)
+		wake_ns = due;
+	return wake_ns > now_ns ? wake_ns - now_ns : 0;
 }
 
 /* Returns how long the thread may sleep, or NEVER when its work is done. */
@@ -98,9 +112,7 @@ static uint64_t take_turn(struct client *client)
 	due = due_ns(client, now_ns);
 	if (client->aborted || (due == NEVER && TAILQ_EMPTY(&client->busy)))
 		return NEVER;
-	if (TAILQ_EMPTY(&client->free) || due > now_ns + TICK_NS)
-		return TICK_NS;
-	return due > now_ns ? due - now_ns : 0;
+	return sleep_ns(client, now_ns, due);
 }
 
 void client_run(struct client *client)

@@ -19,10 +19,15 @@ per_cpu_second()
 {
 	local TIMEFORMAT='%3U + %3S' replies
 
+	# A server of its own, with no work left over from the run before.
+	start_nginx 'access_log off; keepalive_requests 1000000000; sendfile on;' >&2
+	taskset -pc 0 "$server" >/dev/null
 	{ time taskset -c "$cpu" "${@:2}" >output 2>errors; } 2>used || true
+	kill -KILL "$server"
+	wait "$server" 2>/dev/null || true
 	replies=$(awk "$1" output)
-	[[ $replies ]] || fail "$(<errors)"
-	calc %.0f "$replies / ($(<used))"
+	[[ $replies || $* == *h2load* ]] || fail "$(<errors)"
+	calc %.0f "${replies:-0} / ($(<used))"
 }
 
 # These take URL CONNECTIONS SECONDS. Large replies are counted by their bytes, since with many
@@ -52,14 +57,26 @@ per_cpu_second()
 		local count='/^requests:/ { print $8 }'
 
 		[[ $1 != *large ]] || count='/^traffic:/ { print substr($(NF - 1), 2) / 1e6 }'
-		per_cpu_second "$count" h2load --h1 -c "$2" -D "$3" "$1"
+		# It never ends if a connection is still opening when its time is up.
+		per_cpu_second "$count" timeout --foreground $(($3 + 2)) h2load --h1 -c "$2" -D "$3" "$1"
 	}
+}
+
+# versus LABEL OURS THEIRS [TARGET]
+versus()
+{
+	if (($3)); then
+		row "$1" "$2/s" "$3/s" "$(calc %.2fx "$2 / $3")" "${4:+$4x}" \
+			"${4:+$(verdict "$2 / $3 >= $4")}"
+	else
+		row "$1" "$2/s" 'no replies' - "${4:+$4x}" "${4:+not compared}"
+	fi
 }
 
 # beside LABEL TARGET URL CONNECTIONS SECONDS
 beside()
 {
-	local i ratio ours=() wrk=() h2load=()
+	local i ours=() wrk=() h2load=()
 
 	[[ $1 =~ ${DCTEST_ROWS-} ]] || return 0
 	for ((i = 0; i < rounds; i++)); do
@@ -67,10 +84,8 @@ beside()
 		wrk+=("$(wrk_rate "${@:3}")")
 		h2load+=("$(h2load_rate "${@:3}")")
 	done
-	set -- "$1" "$2" "$(median "${ours[@]}")" "$(median "${wrk[@]}")" "$(median "${h2load[@]}")"
-	ratio=$(calc %f "$3 / ($4 ? $4 : 1)")
-	row "$1, beside wrk" "$3/s" "$4/s" "$(calc %.2fx "$ratio")" "$2x" "$(verdict "$ratio >= $2")"
-	row "$1, beside h2load" "$3/s" "$5/s" "$(calc %.2fx "$3 / ($5 ? $5 : 1)")"
+	versus "$1, beside wrk" "$(median "${ours[@]}")" "$(median "${wrk[@]}")" "$2"
+	versus "$1, beside h2load" "$(median "${ours[@]}")" "$(median "${h2load[@]}")"
 }
 
 bench_http()
@@ -80,17 +95,14 @@ bench_http()
 	sysctl -qw net.core.somaxconn=16000 net.ipv4.tcp_max_syn_backlog=16000
 	# Ten thousand sockets must not hold a megabyte each.
 	sysctl -qw net.ipv4.tcp_wmem='4096 16384 262144'
-	start_nginx 'access_log off; keepalive_requests 1000000000; sendfile on;'
-	trap 'kill "$server"' EXIT
-	taskset -pc 0 "$server" >/dev/null
 	beside 'small, 10 connections' 1.2 "$plain/" 10 2
 	beside 'small, 10,000 connections' 1.2 "$plain/" 10000 4
 	beside '1 MB, 10 connections' 1 "$plain/large" 10 1
 	beside '1 MB, 10,000 connections' 1 "$plain/large" 10000 2
 	beside 'TLS, small, 10 connections' 1.2 "$secure/" 10 2
-	beside 'TLS, small, 10,000 connections' 1.2 "$secure/" 10000 8
+	beside 'TLS, small, 10,000 connections' 1.2 "$secure/" 10000 7
 	beside 'TLS, 1 MB, 10 connections' 1 "$secure/large" 10 1
-	beside 'TLS, 1 MB, 10,000 connections' 1 "$secure/large" 10000 6
+	beside 'TLS, 1 MB, 10,000 connections' 1 "$secure/large" 10000 7
 }
 
 run_benches
