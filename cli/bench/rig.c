@@ -7,6 +7,7 @@
 
 #include "bench/rig.h"
 #include "endpoint/dispatch.h"
+#include "lab/ports.h"
 #include "options/common.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -157,6 +158,11 @@ static int open_ports(struct rig *rig, const struct port_options *options,
 		err = dctest_set_cpus(rig->tester, options->cpus.items, options->cpus.count);
 	for (unsigned int i = 0; err >= 0 && i < rig->port_count; i++) {
 		config.name = port_name(rig, options, i);
+		if (!rig->builtin.port_count) {
+			/* A lab host's default route carries nothing of the machine's. */
+			config.netns_fd = lab_port_netns(config.name);
+			config.force = options->force || config.netns_fd;
+		}
 		err = dctest_port_open(rig->tester, &config);
 	}
 	return err < 0 ? library_failure(rig->tester, err) : 0;

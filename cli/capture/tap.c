@@ -8,6 +8,7 @@
 
 #include "bench/rig.h"
 #include "capture/tap.h"
+#include "lab/ports.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -18,6 +19,7 @@ static int check_port(const char *port)
 {
 	struct dctest_port_config config = { .name = port,
 					     .engine = "packet",
+					     .netns_fd = lab_port_netns(port),
 					     .role = DCTEST_PORT_LISTEN };
 	struct dctest *tester = must_alloc(dctest_create());
 	struct dctest_port_info info;
@@ -71,7 +73,8 @@ static int activate_in_netns(pcap_t **pcap, const char *port, const char *slash,
 {
 	char *path = xasprintf("/run/netns/%.*s", (int)(slash - port), port);
 	int home = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
-	int away = open(path, O_RDONLY | O_CLOEXEC);
+	int lab = lab_port_netns(port);
+	int away = lab ? dup(lab) : open(path, O_RDONLY | O_CLOEXEC);
 	int err = 0;
 
 	if (home < 0 || away < 0 || setns(away, CLONE_NEWNET)) {

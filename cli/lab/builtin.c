@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/if_ether.h>
+#include <linux/pkt_sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -61,7 +62,7 @@ static int shape_egress(const struct link_end *port, const struct builtin_config
 		.buffer_bytes = MAX(config->buffer_bytes, 4 * largest),
 	};
 
-	return config->shaped_bps ? link_shape(port, &shaper) : 0;
+	return config->shaped_bps ? link_shape(port, &shaper, TC_H_ROOT) : 0;
 }
 
 static int build_switch(const struct builtin *builtin, struct netns *tester, struct netns *device,

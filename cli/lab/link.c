@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "lab/link.h"
+#include "lab/rtnl.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/error.h"
@@ -19,26 +20,13 @@
 #define READY_POLL_US	 1000
 #define READY_TIMEOUT_NS (10 * NSEC_PER_SEC)
 
-/* Turn a libnl result into a failure. @module is what a kernel that refuses would lack. */
-static int check(int err, const char *action, const char *name, const char *module)
-{
-	if (err >= 0)
-		return 0;
-	if (err == -NLE_PERM)
-		return fail(EXIT_UNMEASURED, "cannot %s %s: not permitted; grant CAP_NET_ADMIN",
-			    action, name);
-	if (module && (err == -NLE_OPNOTSUPP || err == -NLE_OBJ_NOTFOUND))
-		return fail(EXIT_UNMEASURED, "cannot %s %s: the kernel lacks it; run 'modprobe %s'",
-			    action, name, module);
-	return fail(EXIT_UNMEASURED, "cannot %s %s: %s", action, name, nl_geterror(err));
-}
-
 static int find_ifindex(struct netns *netns, const char *name)
 {
 	struct rtnl_link *link;
 	int ret;
 
-	ret = check(rtnl_link_get_kernel(netns->rtnl, 0, name, &link), "find link", name, NULL);
+	ret = rtnl_check(rtnl_link_get_kernel(netns->rtnl, 0, name, &link), "find link", name,
+			 NULL);
 	if (ret)
 		return ret;
 	ret = rtnl_link_get_ifindex(link);
@@ -48,8 +36,8 @@ static int find_ifindex(struct netns *netns, const char *name)
 
 int link_add_bridge(const struct link_end *bridge)
 {
-	return check(rtnl_link_bridge_add(bridge->netns->rtnl, bridge->name), "make bridge",
-		     bridge->name, "bridge");
+	return rtnl_check(rtnl_link_bridge_add(bridge->netns->rtnl, bridge->name), "make bridge",
+			  bridge->name, "bridge");
 }
 
 int link_add_veth(const struct link_end *one, const struct link_end *other, unsigned int mtu)
@@ -66,7 +54,7 @@ int link_add_veth(const struct link_end *one, const struct link_end *other, unsi
 	err = rtnl_link_add(one->netns->rtnl, link, NLM_F_CREATE | NLM_F_EXCL);
 	rtnl_link_put(peer);
 	rtnl_link_veth_release(link);
-	return check(err, "make veth", one->name, "veth");
+	return rtnl_check(err, "make veth", one->name, "veth");
 }
 
 int link_set_up(const struct link_end *end, const char *bridge)
@@ -84,7 +72,7 @@ int link_set_up(const struct link_end *end, const char *bridge)
 		rtnl_link_set_master(link, master);
 	err = rtnl_link_change(end->netns->rtnl, link, link, 0);
 	rtnl_link_put(link);
-	return check(err, "bring up", end->name, NULL);
+	return rtnl_check(err, "bring up", end->name, NULL);
 }
 
 int link_set_down(const struct link_end *end)
@@ -96,7 +84,7 @@ int link_set_down(const struct link_end *end)
 	rtnl_link_unset_flags(link, IFF_UP);
 	err = rtnl_link_change(end->netns->rtnl, link, link, 0);
 	rtnl_link_put(link);
-	return check(err, "take down", end->name, NULL);
+	return rtnl_check(err, "take down", end->name, NULL);
 }
 
 int link_set_mtu(const struct link_end *end, unsigned int mtu)
@@ -108,7 +96,7 @@ int link_set_mtu(const struct link_end *end, unsigned int mtu)
 	rtnl_link_set_mtu(link, mtu);
 	err = rtnl_link_change(end->netns->rtnl, link, link, 0);
 	rtnl_link_put(link);
-	return check(err, "set the MTU of", end->name, NULL);
+	return rtnl_check(err, "set the MTU of", end->name, NULL);
 }
 
 /*
@@ -136,11 +124,11 @@ static int put_tbf(struct nl_msg *msg, const struct shaper *shaper)
 		       nla_nest_end(msg, options);
 }
 
-int link_shape(const struct link_end *end, const struct shaper *shaper)
+int link_shape(const struct link_end *end, const struct shaper *shaper, uint32_t parent)
 {
 	struct tcmsg header = {
 		.tcm_ifindex = find_ifindex(end->netns, end->name),
-		.tcm_parent = TC_H_ROOT,
+		.tcm_parent = parent,
 	};
 	struct nl_msg *msg;
 	int err;
@@ -153,7 +141,7 @@ int link_shape(const struct link_end *end, const struct shaper *shaper)
 		nlmsg_free(msg);
 	else
 		err = nl_send_sync(end->netns->rtnl, msg);
-	return check(err, "add a shaper to", end->name, "sch_tbf");
+	return rtnl_check(err, "add a shaper to", end->name, "sch_tbf");
 }
 
 static bool is_ready(struct rtnl_link *link)
@@ -178,7 +166,7 @@ static int count_unready(struct netns *netns, int family)
 	struct nl_cache *links;
 	int count = 0, err;
 
-	err = check(rtnl_link_alloc_cache(netns->rtnl, family, &links), "list", "links", NULL);
+	err = rtnl_check(rtnl_link_alloc_cache(netns->rtnl, family, &links), "list", "links", NULL);
 	if (err)
 		return err;
 	nl_cache_foreach(links, count_if_unready, &count);

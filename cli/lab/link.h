@@ -30,8 +30,8 @@ int link_set_up(const struct link_end *end, const char *bridge);
 int link_set_down(const struct link_end *end);
 int link_set_mtu(const struct link_end *end, unsigned int mtu);
 
-/* Let frames leave @end no faster than they would on an Ethernet of that speed. */
-int link_shape(const struct link_end *end, const struct shaper *shaper);
+/* Let frames leave @end no faster than they would on an Ethernet of that speed. @parent is tc's. */
+int link_shape(const struct link_end *end, const struct shaper *shaper, uint32_t parent);
 
 /* Wait until every veth of @netns has its carrier and every bridge port forwards. */
 int links_wait_ready(struct netns *netns);

@@ -11,7 +11,7 @@
 #include "util/alloc.h"
 #include "util/error.h"
 
-static int __printf(2, 3) write_file(const char *path, const char *fmt, ...)
+int write_file(const char *path, const char *fmt, ...)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
 	va_list args;
@@ -27,7 +27,7 @@ static int __printf(2, 3) write_file(const char *path, const char *fmt, ...)
 }
 
 /* With a network of its own: the thread could not return to the machine's after leaving it. */
-static int enter_user_namespace(void)
+int netns_enter_user_namespace(void)
 {
 	unsigned int uid = geteuid(), gid = getegid();
 	int err;
@@ -80,7 +80,7 @@ static int enter_new(void)
 
 	/* Never as root, whose trials the module would then refuse. */
 	if (cause == EPERM && geteuid())
-		return enter_user_namespace() ?: enter_new();
+		return netns_enter_user_namespace() ?: enter_new();
 	return refuse_unshare(cause);
 }
 
@@ -99,7 +99,7 @@ int netns_apply_sysctls(const struct sysctl *sysctl)
 	return 0;
 }
 
-static int adopt_current(struct netns *netns)
+int netns_adopt_current(struct netns *netns)
 {
 	int err;
 
@@ -159,7 +159,7 @@ int netns_create(struct netns *netns, const struct sysctl *sysctls)
 	if (home < 0)
 		return home;
 
-	err = netns_apply_sysctls(sysctls) ?: adopt_current(netns);
+	err = netns_apply_sysctls(sysctls) ?: netns_adopt_current(netns);
 	err = go_home(home) ?: err;
 	if (err)
 		netns_destroy(netns);

@@ -3,6 +3,8 @@
 #ifndef LAB_NETNS_H
 #define LAB_NETNS_H
 
+#include "util/macros.h"
+
 struct nl_sock;
 
 struct netns {
@@ -29,6 +31,15 @@ int netns_call(int fd, int (*function)(void *context), void *context);
 
 /* To the namespace that the thread is in. */
 int netns_apply_sysctls(const struct sysctl *sysctl);
+
+/* Become root of a new user namespace, for good. */
+int netns_enter_user_namespace(void);
+
+/* Open the namespace that the thread is in. */
+int netns_adopt_current(struct netns *netns);
+
+/* To a file of the kernel's. Returns -errno, and records no failure. */
+int write_file(const char *path, const char *fmt, ...) __printf(2, 3);
 
 /* Close the socket and return the descriptor, which is then the caller's. */
 int netns_release(struct netns *netns);

@@ -143,6 +143,13 @@ static const struct option_spec port_specs[] = {
 		.help = "The other side of a partial mesh",
 	},
 	{
+		.name = "lab",
+		.type = &option_string,
+		OPTION_FIELD(struct port_options, lab),
+		.placeholder = "LAB",
+		.help = "A lab file to bring up for the test, or a running lab; vm0/eth0 is a port",
+	},
+	{
 		.name = "speed",
 		.type = &option_speed,
 		.flags = OPTION_COMMAS,

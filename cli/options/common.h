@@ -38,6 +38,7 @@ struct port_options {
 	enum engine_choice engine;
 	struct cpu_list cpus;
 	bool force;
+	const char *lab;
 };
 
 extern const struct option_group output_group;

@@ -67,7 +67,7 @@ enum dctest_port_role {
 struct dctest_port_config {
 	const char *name;   /* IFACE, or NETNS/IFACE for a namespace in /run/netns */
 	const char *engine; /* "kmod", "xdp" or "packet"; NULL or "auto" for the first that works */
-	int netns_fd;	    /* if above 0, the namespace of IFACE */
+	int netns_fd;	    /* if above 0, the namespace of IFACE, whatever NETNS says */
 	enum dctest_port_role role;
 	/* If not 0, a listener gets frames of this type only, and shares the port with any user. */
 	uint16_t only_ethertype;

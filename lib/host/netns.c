@@ -171,6 +171,8 @@ int dct_netns_get(struct dctest *tester, struct netns **list, const char *name, 
 	struct stat status;
 	int err;
 
+	if (fd > 0)
+		name = "";
 	if (name[0])
 		fd = open(path_of(name).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	else

@@ -35,7 +35,7 @@ struct netns {
 	int packet_fd; /* sends single frames and keeps ports promiscuous; -1 until one is open */
 };
 
-/* Finds or adds the namespace of @name if it is not empty, of @fd if above 0, or the thread's. */
+/* Finds or adds the namespace of @fd if above 0, of @name if it is not empty, or the thread's. */
 int dct_netns_get(struct dctest *tester, struct netns **list, const char *name, int fd,
 		  struct netns **netns);
 void dct_netns_free_all(struct netns **list);

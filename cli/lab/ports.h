@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A lab's interfaces as test ports. */
+#ifndef LAB_PORTS_H
+#define LAB_PORTS_H
+
+#include "options/option.h"
+
+/*
+ * Before a command opens ports: starts or finds the lab that --lab or the ports' names point to,
+ * and fills in the ports, speeds, addresses and gateways that the user left out. A user other than
+ * root joins the lab's user namespace for good. Errors go through fail().
+ */
+int lab_ports_begin(struct options *options);
+
+/* After any begin. Ends a lab that was started for the command. */
+void lab_ports_end(void);
+
+/* The namespace of the port @name, which stays open until the end; 0 if it is not in a lab. */
+int lab_port_netns(const char *name);
+
+#endif
