@@ -17,7 +17,7 @@ roll_call()
 with_dctest()
 {
 	printf 'hosts: h[1-%s]\nswitches: {s: {hosts: "h[1-%s]"}}\n' "$1" "$1" >lab.yaml
-	"$DCTEST" lab run lab.yaml -- bash roll_call
+	"$DCTEST" lab run lab.yaml -- bash roll_call.sh
 }
 
 # Mininet's own set-up would raise the whole machine's limits.
@@ -31,7 +31,7 @@ with_mininet()
 		Mininet.inited = True
 		net = Mininet(SingleSwitchTopo(int(sys.argv[1])), switch=LinuxBridge, controller=None)
 		net.start()
-		print(net['h1'].cmd('bash roll_call').split()[-1])
+		print(net['h1'].cmd('bash roll_call.sh').split()[-1])
 		net.stop()
 	END
 }
@@ -41,7 +41,7 @@ seconds()
 {
 	local began answers
 
-	roll_call "$2" >roll_call
+	roll_call "$2" >roll_call.sh
 	began=$EPOCHREALTIME
 	answers=$(LC_ALL=C "$1" "$2" 2>stderr) || fail "$(<stderr)"
 	calc %.3f "$EPOCHREALTIME - $began"

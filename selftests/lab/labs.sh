@@ -119,6 +119,17 @@ test_ports_across_a_fabric()
 	lab_count_is 0
 }
 
+# A refused connection is an answer.
+test_250_hosts_reach_each_other()
+{
+	printf 'neighbours: static\nhosts: h[1-250]\nswitches: {s: {hosts: "h[1-250]"}}\n' >lab.yaml
+	cat >roll_call <<-'END'
+		for i in {1..250}; do : </dev/tcp/10.0.0.$i/9; done 2>&1 | grep -c 'connect: .*refused'
+	END
+	expect_exit 0 env LC_ALL=C "$DCTEST" lab run lab.yaml --on all -- bash roll_call
+	assert_eq "$(grep -c ': 250$' stdout)" 250 "hosts that reached all"
+}
+
 # refused TEXT MESSAGE
 refused()
 {
