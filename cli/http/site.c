@@ -10,6 +10,7 @@
 
 #include "http/site.h"
 #include "lab/netns.h"
+#include "lab/ports.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -25,7 +26,7 @@ struct attempt {
 
 int site_open_netns(const char *name, int *netns_fd)
 {
-	int fd = name ? netns_open_named(name) : NETNS_HERE;
+	int fd = name ? lab_open_netns(name) : NETNS_HERE;
 
 	*netns_fd = fd < 0 ? NETNS_HERE : fd;
 	return name && fd < 0 ? fd : 0;

@@ -132,7 +132,10 @@ int netns_open_named(const char *name)
 
 	free(path);
 	if (fd < 0)
-		return fail(EXIT_USAGE, "no network namespace '%s'; 'ip netns' lists them", name);
+		return fail(
+			EXIT_USAGE,
+			"no network namespace '%s', and no such lab host; see 'ip netns' and 'dctest lab list'",
+			name);
 	return fd;
 }
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lab/keeper.h"
+#include "lab/netns.h"
 #include "lab/ports.h"
 #include "options/common.h"
 #include "util/error.h"
@@ -35,7 +37,7 @@ static char *node_of(const char *port, bool lab_given)
 	return elsewhere ? NULL : xasprintf("%.*s", length, port);
 }
 
-static int find_lab_with(const char *node)
+static int find_lab_with(const char *node, const char *remedy)
 {
 	struct name_list labs = {};
 	size_t count = 0;
@@ -53,7 +55,7 @@ static int find_lab_with(const char *node)
 	}
 	names_free(&labs);
 	if (count > 1)
-		return fail(EXIT_USAGE, "%zu labs have a %s; name one with --lab", count, node);
+		return fail(EXIT_USAGE, "%zu labs have a %s; %s", count, node, remedy);
 	return 0;
 }
 
@@ -70,8 +72,10 @@ static int look_up(const char *name, const char *node)
 static int find_port(const char *name, bool lab_given)
 {
 	char *node = node_of(name, lab_given);
-	int err = node && *node && state.connection < 0 ? find_lab_with(node) : 0;
+	int err = 0;
 
+	if (node && *node && state.connection < 0)
+		err = find_lab_with(node, "name one with --lab");
 	if (!err && node && state.connection >= 0)
 		err = look_up(name, node);
 	free(node);
@@ -224,6 +228,36 @@ int lab_ports_begin(struct options *options)
 		err = err ?: fill_in_routing(options);
 	}
 	return err ?: gain_rights(&state.ports.items[0]->answer);
+}
+
+static int open_host(const char *node)
+{
+	struct message answer = {};
+	int ret = message_ask(state.connection, STRINGS("port", node, "lo"), &answer);
+
+	ret = ret ?: gain_rights(&answer);
+	if (!ret) {
+		ret = fcntl(answer.fds[PORT_NETNS], F_DUPFD_CLOEXEC, 0);
+		if (ret < 0)
+			ret = fail(EXIT_UNMEASURED, "cannot enter the lab: %s", strerror(errno));
+	}
+	message_free(&answer);
+	return ret;
+}
+
+int lab_open_netns(const char *name)
+{
+	char *port = xasprintf("%s/lo", name), *node = node_of(port, false);
+	bool may_be_host = node && *node && !strcmp(node, name);
+	int err = 0;
+
+	free(node);
+	free(port);
+	if (may_be_host && state.connection < 0)
+		err = find_lab_with(name, "run the command there with 'dctest lab exec --lab'");
+	if (err)
+		return err;
+	return may_be_host && state.connection >= 0 ? open_host(name) : netns_open_named(name);
 }
 
 void lab_ports_end(void)

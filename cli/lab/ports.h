@@ -18,4 +18,7 @@ void lab_ports_end(void);
 /* The namespace of the port @name, which stays open until the end; 0 if it is not in a lab. */
 int lab_port_netns(const char *name);
 
+/* A new descriptor of the named namespace @name, or else of that node of a running lab. */
+int lab_open_netns(const char *name);
+
 #endif
