@@ -10,6 +10,8 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=selftests/traffic/stacks.bash
 source "$(dirname "$suite")/../traffic/stacks.bash"
 
+rounds=${DCTEST_ROUNDS:-3}
+
 rate()
 {
 	checked_rate --engine kmod --ports a,b --flows 64 --duration 100ms "$@"

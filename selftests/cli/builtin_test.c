@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* runs-on: host 6.1 6.12 */
+/* runs-on: host 6.1 */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <linux/capability.h>

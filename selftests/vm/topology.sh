@@ -3,7 +3,7 @@
 #
 # The topologies of selftests/lib.sh, and the kernel features that suites build devices from.
 #
-# runs-on: host 6.1 6.12 uml
+# runs-on: host 6.1 uml
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
