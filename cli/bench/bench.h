@@ -82,7 +82,7 @@ void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
 		struct dctest_schedule *schedule);
 
 /* Refuses a percentage of a speed that is unknown. */
-int bench_check_percent(const struct bench *bench, unsigned int port, struct rate rate);
+int bench_check_percent(const struct bench *bench, unsigned int index, struct rate rate);
 
 /* Lists how the trials differ from those of RFC 2544 and RFC 2889. */
 void bench_list_departures(const struct bench *bench);

@@ -32,9 +32,9 @@ struct rig_port {
 struct rig_config {
 	unsigned int builtin_ports; /* 0: the usual number */
 	bool builtin_cable;	    /* in place of the built-in switch */
-	const char *const
-		*port_names; /* optional: builtin_ports of them, in place of that switch */
-	bool dry;	     /* open nothing: frames are only rendered */
+	/* Optional: builtin_ports of them, in place of that switch. */
+	const char *const *port_names;
+	bool dry; /* open nothing: frames are only rendered */
 	unsigned int mtu;
 	unsigned int spare_mtu; /* as in struct builtin_config */
 	enum dctest_port_role role;

@@ -11,7 +11,7 @@ struct packet_tx;
 
 /* Finds or adds the queue for @lane in a port's @list, where it stays: closing a socket is slow. */
 int dct_packet_tx_get(struct packet_tx **list, struct port *port, const struct dct_lane *lane,
-		      struct packet_tx **tx);
+		      struct packet_tx **result);
 void dct_packet_tx_free_all(struct packet_tx **list);
 
 /* As transmit() of struct senders. */

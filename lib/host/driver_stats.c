@@ -45,7 +45,7 @@ void dct_driver_stats(struct netns *netns, int ifindex, struct dctest_link_count
 	if (!dct_link_ethtool(netns, ifindex, &driver) || !driver.n_stats)
 		return;
 	names = calloc(driver.n_stats + SPARE_ENTRIES, ETH_GSTRING_LEN);
-	values = calloc(driver.n_stats + SPARE_ENTRIES, sizeof(__u64));
+	values = calloc(1, sizeof(*values) + (driver.n_stats + SPARE_ENTRIES) * sizeof(__u64));
 	if (names && values) {
 		*names = (struct ethtool_gstrings){ ETHTOOL_GSTRINGS, ETH_SS_STATS, 0 };
 		values->cmd = ETHTOOL_GSTATS;

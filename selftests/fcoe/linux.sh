@@ -39,6 +39,8 @@ test_initiator_logs_in_and_out()
 	outside ip link set san up
 	forwarder fabric --vlan 200 --period 2s --logouts 1 --duration 120s
 
+	# fipvlan polls its standard input if the link comes up while it runs.
+	wait_for outside grep -q up /sys/class/net/san/operstate
 	wait_for discovers_vlan
 	outside ip link add link san name san.200 up type vlan id 200
 	capture fabric 1 'vlan and ether proto 0x8914 and ether[16:4] = 0x00030001'

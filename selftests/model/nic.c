@@ -166,9 +166,9 @@ static bool consume_pause(struct nic *nic, const struct frame *frame)
 			continue;
 		nic->counters.rx_pfc_frames[i] += !request.whole_link;
 		if (config->nic == NIC_OBEYS)
-			nic->paused_until_ns[i] =
-				model_now_ns(nic->model) +
-				pause_length_ps(&nic->wire, request.quanta[i]) / PSEC_PER_NSEC;
+			nic->paused_until_ns[i] = model_now_ns(nic->model) +
+						  pause_length_ps(&nic->wire, request.quanta[i]) /
+							  PSEC_PER_NSEC;
 	}
 	if (nic->lane_count && config->nic == NIC_PASSES)
 		pass_pause(nic, frame);
