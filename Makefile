@@ -71,7 +71,8 @@ $(BUILD)/skeletons/%.skel.h: $(BUILD)/lib/engines/%.bpf.o
 	@mkdir -p $(@D)
 	@echo "  SKEL    $@"
 	@$(BPFTOOL) gen object $(@:.h=.o) $<
-	@$(BPFTOOL) gen skeleton $(@:.h=.o) name $*_bpf >$@
+	@{ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $(@:.h=.o) name $*_bpf && \
+		echo '/* NOLINTEND */'; } >$@
 
 $(BUILD)/lib/engines/xdp_hook.o: $(BUILD)/skeletons/xdp.skel.h
 

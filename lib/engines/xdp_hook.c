@@ -12,13 +12,6 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#ifdef __clang_analyzer__
-/* The analyser assumes that a system header's function frees nothing, so it is declared again. */
-#include <bpf/libbpf.h>
-#define bpf_object__destroy_skeleton analysed_destroy_skeleton
-void bpf_object__destroy_skeleton(struct bpf_object_skeleton *skeleton);
-#endif
 #include <xdp.skel.h>
 
 #include "engines/ring.h"
