@@ -40,7 +40,7 @@ static __always_inline struct sk_buff *dctest_buffer_get(u32 size)
 	struct spare_buffers *spare = this_cpu_ptr(&dctest_spare_buffers);
 	struct sk_buff *skb;
 
-	if (!spare->count || spare->size != size)
+	if (unlikely(!spare->count || spare->size != size))
 		return dctest_buffer_allocate(size);
 
 	skb = spare->skbs[--spare->count];
@@ -65,8 +65,9 @@ static __always_inline void dctest_buffer_put(struct sk_buff *skb)
 	struct spare_buffers *spare = this_cpu_ptr(&dctest_spare_buffers);
 
 	/* A NIC's driver wants its own pages back. */
-	if (!skb->dev->dev.parent && spare->count < DCT_BATCH_MAX &&
-	    skb_end_offset(skb) == SKB_WITH_OVERHEAD(spare->size) && dctest_buffer_is_plain(skb))
+	if (likely(!skb->dev->dev.parent && spare->count < DCT_BATCH_MAX &&
+		   skb_end_offset(skb) == SKB_WITH_OVERHEAD(spare->size) &&
+		   dctest_buffer_is_plain(skb)))
 		spare->skbs[spare->count++] = skb;
 	else
 		napi_consume_skb(skb, 1);

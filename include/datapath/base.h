@@ -18,6 +18,13 @@
 #define __always_inline inline __attribute__((__always_inline__))
 #endif
 
+/* For a buffer that is written before it is read, which hardened builds would clear every time. */
+#if __has_attribute(__uninitialized__)
+#define __dp_scratch __attribute__((__uninitialized__))
+#else
+#define __dp_scratch
+#endif
+
 #define dp_likely(condition)   __builtin_expect(!!(condition), 1)
 #define dp_unlikely(condition) __builtin_expect(!!(condition), 0)
 
@@ -34,7 +41,7 @@
 
 static __always_inline __u64 dp_load64(const __u8 *bytes)
 {
-	__u64 value;
+	__u64 value = 0;
 
 	__builtin_memcpy(&value, bytes, sizeof(value));
 	return dp_network64(value);

@@ -93,7 +93,7 @@ static __always_inline __u64 dp_frame_sign(const struct dp_program *program,
 	const struct dp_template *template = frame->template;
 	__u32 header_length = template->spec.header.count;
 	__u32 payload_length = end - DCT_SIGNATURE_SIZE - header_length;
-	struct dp_signature signature;
+	struct dp_signature signature = {};
 	__u64 sum;
 
 	dp_signature_make(&signature, template->key, template->spec.first_flow_id + frame->flow,
@@ -165,14 +165,15 @@ static __always_inline void dp_frame_write(const struct dp_program *program,
 	__u64 end_sum = 0;
 
 	dp_copy_short(bytes, frame->template->header, stream->header.count);
-	dp_frame_vary(program, frame, bytes, sums);
+	if (stream->fields.count)
+		dp_frame_vary(program, frame, bytes, sums);
 
 	if (dp_likely(stream->flags & DCT_SIGNED))
 		end_sum = dp_frame_sign(program, frame, bytes, end, now_ns);
 	else
 		__builtin_memset(bytes + stream->header.count, 0, end - stream->header.count);
 
-	if (stream->trailer.count) {
+	if (dp_unlikely(stream->trailer.count)) {
 		dp_copy_short(bytes + end, frame->template->trailer, stream->trailer.count);
 		if (stream->flags & DCT_CRC)
 			end_sum += dp_frame_crc(program, frame, bytes, end);

@@ -305,13 +305,18 @@ static __always_inline const struct dp_pending *dp_lane_count(struct dp_lane *la
 	const __u32 schedule = pending->schedule;
 	struct dct_schedule_counts *counts = &lane->schedule_counts[schedule];
 	struct dct_stream_counts *streams = lane->stream_counts;
-	const struct dp_pending *first = pending;
+	const struct dp_pending *first = pending, *run = pending;
 	__u64 bytes = 0;
 
 	do {
+		/* Adding to memory for each frame would wait for the store before. */
+		if (pending->stream != run->stream) {
+			streams[run->stream].sent += pending - run;
+			run = pending;
+		}
 		bytes += pending->frame.size->length;
-		streams[pending->stream].sent++;
 	} while (++pending < end && pending->schedule == schedule);
+	streams[run->stream].sent += pending - run;
 
 	dp_gap_count(counts, &lane->schedules[schedule], now_ns);
 	if (!counts->sent)

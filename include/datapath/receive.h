@@ -49,7 +49,7 @@ struct dp_payload {
 static __always_inline bool dp_word_intact(const struct dp_payload *payload, DP_PEEK(*peek),
 					   __u32 word)
 {
-	__u8 scratch[8];
+	__u8 scratch[8] __dp_scratch;
 	const __u8 *bytes = peek(payload->frame, payload->start + word * 8, 8, scratch);
 
 	return bytes && dp_payload_matches(bytes, word * 8, payload->length, payload->seed);
@@ -63,7 +63,7 @@ static __always_inline bool dp_words_intact(const struct dp_payload *payload, DP
 					    __u32 words)
 {
 	__u64 differences = 0;
-	__u8 scratch[8];
+	__u8 scratch[8] __dp_scratch;
 
 	/* Only the last word can be a part of one. */
 #pragma GCC unroll 4
@@ -97,7 +97,7 @@ static __always_inline bool dp_marked(const struct dct_params *params, DP_PEEK(*
 {
 	__u32 distance = payload_length + params->mark_distance;
 	const __u8 *byte;
-	__u8 scratch;
+	__u8 scratch __dp_scratch;
 
 	if (distance > end)
 		return false;
@@ -111,7 +111,7 @@ static __always_inline bool dp_signed_at(const struct dct_params *params, DP_PEE
 					 struct dp_arrival *arrival)
 {
 	__u32 start = length - trailer - DCT_SIGNATURE_SIZE;
-	__u8 scratch[DCT_SIGNATURE_SIZE];
+	__u8 scratch[DCT_SIGNATURE_SIZE] __dp_scratch;
 	const __u8 *bytes;
 
 	if (dp_unlikely(length < trailer + DCT_SIGNATURE_SIZE))

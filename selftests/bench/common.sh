@@ -66,7 +66,7 @@ arrivals()
 
 	tcpdump -Z root -i "$1" -B 65536 -s 16 -c "$2" --nano -w frames.pcap 2>tcpdump.log &
 	tcpdump=$!
-	wait_for grep -q listening tcpdump.log
+	wait_for grep -qs listening tcpdump.log
 	# Its ring holds them all, and it would take a CPU from the sender.
 	kill -STOP $tcpdump
 	"${@:3}" >/dev/null 2>stderr || fail "$(<stderr)"
