@@ -30,8 +30,10 @@ expect_throughput()
 	shift
 	search "$@"
 	assert_json stdout ".results[] | .throughput_fps <= 1.02 * $truth"
-	assert_json stdout '.results[] |
-		.throughput_fps <= (.trials[] | select(.accepted and .lost == 0).offered_fps)'
+	# The answer sets a stall aside, and so may reach the intended load, give or take a frame.
+	assert_json stdout '.results[] | .throughput_fps <= (.trials[] |
+		select(.accepted and .lost == 0) |
+		if .stalls > 0 then .intended_fps + 2 / .duration_s else .offered_fps end)'
 	if [[ $(jq -r '.results[0].limited_by' stdout) == dut ]]; then
 		assert_json stdout ".results[] | .throughput_fps >= 0.98 * $truth"
 	else
