@@ -43,14 +43,14 @@ test_initiator_logs_in_and_out()
 	wait_for outside grep -q up /sys/class/net/san/operstate
 	wait_for discovers_vlan
 	outside ip link add link san name san.200 up type vlan id 200
-	capture fabric 1 'vlan and ether proto 0x8914 and ether[16:4] = 0x00030001'
 	outside sh -c 'echo san.200 >/sys/bus/fcoe/ctlr_create'
 	outside sh -c 'echo 1 | tee /sys/bus/fcoe/devices/ctlr_*/enabled'
 	wait_for 60 host_has port_id 0x010001
 	host_has port_state Online
 	host_has port_type 'NPort (fabric via point-to-point)'
 	outside sh -c 'cat /sys/class/fc_host/host*/port_name' >port_name
-	# For its first keep-alive.
+	# Only now, as it also sends a keep-alive before it logs in.
+	capture fabric 1 'vlan and ether proto 0x8914 and ether[16:4] = 0x00030001'
 	wait $!
 	outside sh -c 'echo san.200 >/sys/bus/fcoe/ctlr_destroy'
 
