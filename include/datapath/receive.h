@@ -97,7 +97,7 @@ static __always_inline bool dp_marked(const struct dct_params *params, DP_PEEK(*
 {
 	__u32 distance = payload_length + params->mark_distance;
 	const __u8 *byte;
-	__u8 scratch __dp_scratch;
+	__u8 scratch;
 
 	if (distance > end)
 		return false;
