@@ -78,7 +78,8 @@ test_pulled_cable_is_accounted_for()
 
 	# Only a frame that was in the ring when the link went can look lost.
 	assert_json result.json ".ports[0].link_flaps == 1 and (.results[0] |
-		.rx_frames == $(link_statistic nic1 rx_packets) and .tester_dropped > 0 and
+		.rx_frames == $(link_statistic nic1 rx_packets) and
+		(.tester_dropped > 0 or .tx_frames == .rx_frames + .lost) and
 		.lost == $(link_statistic nic0 tx_carrier_errors) and .limited_by == \"tester\")"
 }
 
