@@ -51,6 +51,8 @@ struct command {
 
 	/* A command that has one takes output_group, and its result is printed for it. */
 	const struct layout *layout;
+	/* Optional: makes the result, where its columns depend on the arguments. */
+	int (*open)(const struct invocation *call, struct result **result);
 
 	/* Returns 0, the value of fail(), or -EINTR once interrupted(). */
 	int (*run)(const struct invocation *call);

@@ -11,6 +11,7 @@
 #include "options/argv.h"
 #include "options/common.h"
 #include "options/help.h"
+#include "report/document.h"
 #include "report/report.h"
 #include "util/error.h"
 #include "util/interrupt.h"
@@ -29,20 +30,22 @@ static int check_arguments(const struct invocation *call)
 	return 0;
 }
 
+static const struct port_options *ports_of(const struct invocation *call)
+{
+	/* A capture takes the place of ports. */
+	return options_given(call->options, "read") ? NULL
+						    : options_get(call->options, &port_group);
+}
+
 static int check_ports(const struct invocation *call)
 {
-	const struct port_options *ports = options_get(call->options, &port_group);
+	const struct port_options *ports = ports_of(call);
 
-	/* A capture takes the place of ports. */
-	if (!ports || options_given(call->options, "read"))
+	if (!ports)
 		return 0;
 	if (!ports->ports.count && call->command->flags & COMMAND_NEEDS_PORTS)
 		return fail(EXIT_USAGE, "'%s' needs ports; name them with --ports",
 			    call->command->name);
-	/* A gate whose DCTEST_PORTS went missing must not pass on the built-in switch. */
-	if (!ports->ports.count && options_given(call->options, "expect"))
-		return fail(EXIT_USAGE,
-			    "--expect needs named ports; give --ports, or --ports builtin");
 	return port_options_check(ports);
 }
 
@@ -70,7 +73,16 @@ static int run_with_report(struct invocation *call, char **argv)
 	struct report *report;
 	int ret;
 
-	call->result = result_create(call->command->name, call->command->layout, argv);
+	if (call->command->open) {
+		ret = call->command->open(call, &call->result);
+		if (ret)
+			return ret;
+	} else {
+		call->result = result_create(call->command->name, call->command->layout, argv);
+	}
+	if (ports_of(call))
+		result_set_ports_named(call->result, ports_of(call)->ports.count);
+
 	ret = report_open(&report, call->result, options_get(call->options, &output_group));
 	if (!ret) {
 		run_command(call);

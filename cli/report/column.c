@@ -3,6 +3,7 @@
 
 #include "report/column.h"
 #include "util/alloc.h"
+#include "util/error.h"
 
 const struct column *column_list_find(const struct column_list *list, const char *key)
 {
@@ -10,6 +11,15 @@ const struct column *column_list_find(const struct column_list *list, const char
 		if (!strcmp(list->items[i]->key, key))
 			return list->items[i];
 	return NULL;
+}
+
+const struct column *column_list_get(const struct column_list *list, const char *key)
+{
+	const struct column *column = column_list_find(list, key);
+
+	if (!column)
+		bug("the key '%s' is not declared", key);
+	return column;
 }
 
 void column_list_append(struct column_list *list, const struct column *column)
@@ -41,4 +51,13 @@ const struct column *column_find(const struct column *columns, const char *key)
 			found = columns;
 	}
 	return found;
+}
+
+const struct layout *layout_section(const struct layout *layout, const char *name)
+{
+	const struct layout *const *section = layout->sections;
+
+	while (section && *section && strcmp((*section)->test, name))
+		section++;
+	return section ? *section : NULL;
 }

@@ -33,6 +33,13 @@ enum column_flags {
 	COLUMN_CLOCKED = BIT(8),
 	/* Holds a list of values. */
 	COLUMN_LIST = BIT(9),
+	/*
+	 * In a result with a row for each metric. The row itself then says what flags would: in its
+	 * keys "unit" (see unit_name()), "better" ("higher", "lower") and "bound" ("lower", "unknown").
+	 */
+	COLUMN_OF_METRIC = BIT(10),
+	/* Stands for a key of a stored result that is not declared, and may hold anything. */
+	COLUMN_GUESSED = BIT(11),
 };
 
 /*
@@ -77,6 +84,11 @@ struct layout {
 	/* For few rows with many keys: the table has a line for each key. */
 	bool sideways;
 
+	/* The keys that say what a row is a measurement of; by default, its first. */
+	const char *const *identity;
+	/* So do all keys before the first of those, which differ from one result to the next. */
+	bool has_variables;
+
 	/* A suite has no rows of its own but lists its tests' layouts, ending with NULL. */
 	const struct layout *const *sections;
 	/* Needed only of a layout that is such a section. */
@@ -96,5 +108,18 @@ void column_list_append(struct column_list *list, const struct column *column);
 /* NULL when @key is not declared. */
 const struct column *column_list_find(const struct column_list *list, const char *key);
 const struct column *column_find(const struct column *columns, const char *key);
+/* For a key that a layout names, so that its absence is a bug. */
+const struct column *column_list_get(const struct column_list *list, const char *key);
+
+/* The test of the suite @layout that is called @name, or NULL. */
+const struct layout *layout_section(const struct layout *layout, const char *name);
+
+/* From a key's own words: "link_speed_bps" is in UNIT_BPS, under "Link speed". Free the heading. */
+enum unit key_unit(const char *key);
+char *key_heading(const char *key);
+
+/* As a row's "unit" has it: "ns", "fps". NULL, and an unknown name, go with UNIT_NONE. */
+const char *unit_name(enum unit unit);
+enum unit unit_named(const char *name);
 
 #endif

@@ -8,6 +8,8 @@
 
 #include "report/result.h"
 
+#define DOCUMENT_FORMAT 1
+
 /* Lives as long as its JSON object does. */
 struct row {
 	struct json_object *object;
@@ -21,7 +23,11 @@ struct result {
 	const struct layout *section; /* of the next row */
 	struct row *summary;
 	enum verdict verdict;
+	bool stored; /* so its rows may have keys that the layout lacks */
 };
+
+/* What a suite's rows begin with, and the keys of an entry of "checks". */
+extern const struct column section_columns[], check_entry_columns[];
 
 struct row *row_create(const struct column *columns);
 void row_declare(struct row *row, const struct column *columns);
@@ -29,6 +35,7 @@ struct row *row_in_array(struct json_object *array, size_t index);
 
 /* NULL for null. */
 struct json_object *row_value(const struct row *row, const char *key);
+enum unit row_unit(const struct row *row, const struct column *column);
 bool row_is_tester_limited(const struct row *row);
 
 /* A value as CSV has it, with commas between a list's items. The caller frees it. */
@@ -40,6 +47,7 @@ void object_put(struct json_object *object, const char *key, struct json_object 
 void array_append(struct json_object *array, struct json_object *value);
 
 struct json_object *result_member(const struct result *result, const char *key);
+const char *result_text(const struct result *result, const char *key);
 size_t result_row_count(const struct result *result);
 struct row *result_row(const struct result *result, size_t index);
 
@@ -52,14 +60,21 @@ void result_record_check(struct result *result, enum verdict verdict, const char
 /* Whether the test that made @row, which may be the summary, called itself inconclusive. */
 bool result_doubts(const struct result *result, const struct row *row);
 void result_set_incomplete(struct result *result, const char *reason);
+/* False if the test fell back on the built-in switch, where no gate may pass. */
+void result_set_ports_named(struct result *result, bool named);
 
-/* One line for an entry of "checks". The caller frees it. */
-char *check_describe(const struct row *check);
+/* Works the verdict out afresh from the checks. */
+void result_settle_verdict(struct result *result);
+/* Leaves the test's own checks. Returns whether there were others. */
+bool result_drop_expectations(struct result *result);
+/* The enum verdict called @name, which may be NULL, or -1. */
+int verdict_find(const char *name);
 
 struct json_object *environment_describe(void);
 
 void result_write_table(const struct result *result, FILE *stream);
 void result_write_json(const struct result *result, FILE *stream);
 void result_write_csv(const struct result *result, FILE *stream);
+void result_write_junit(const struct result *result, FILE *stream);
 
 #endif

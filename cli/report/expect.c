@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/document.h"
 #include "report/expect.h"
+#include "report/identity.h"
 #include "util/alloc.h"
 #include "util/error.h"
 #include "util/suggest.h"
@@ -48,17 +48,10 @@ struct expectation {
 static int find_section(struct expectation *expectation, const struct result *result,
 			const char *name)
 {
-	const struct layout *const *section = result->layout->sections;
-
 	expectation->on_summary = !strcmp(name, SUMMARY_SCOPE);
-	if (expectation->on_summary)
+	expectation->section = layout_section(result->layout, name);
+	if (expectation->on_summary || expectation->section)
 		return 0;
-	for (; section && *section; section++) {
-		if (!strcmp((*section)->test, name)) {
-			expectation->section = *section;
-			return 0;
-		}
-	}
 	return fail(EXIT_USAGE, "'%s' is not a part of this test; give the key alone", name);
 }
 
@@ -249,16 +242,18 @@ static enum verdict judge_row(const struct expectation *expectation, const struc
 	return judge_range(expectation, value - error, fell_short ? INFINITY : value + error);
 }
 
-/* A row is known by its leading column, and in a suite by its test as well. */
 static char *name_row(const struct result *result, const struct row *row)
 {
-	bool in_suite = row->layout != result->layout;
-	const char *key = row->columns.items[in_suite && row->columns.count > 1]->key;
-	char *value = value_to_text(row_value(row, key));
-	char *name = xasprintf("%s%s%s %s", in_suite ? row->layout->test : "", in_suite ? ", " : "",
-			       key, *value ? value : "null");
+	struct column_list telling = {};
+	char *name = NULL, *own;
 
-	free(value);
+	identity_list_telling(result, row, &telling);
+	own = identity_name(row, &telling);
+	if (row->layout != result->layout)
+		name = xstrdup(row->layout->test);
+	text_append(&name, ", ", "%s", own);
+	free(own);
+	free(telling.items);
 	return name;
 }
 

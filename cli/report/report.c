@@ -3,20 +3,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/document.h"
 #include "report/expect.h"
 #include "report/report.h"
+#include "report/view.h"
 #include "util/alloc.h"
 #include "util/atomic_file.h"
 #include "util/error.h"
 #include "util/text.h"
 
+/* The first whose ending fits is taken, so a longer ending goes before ".json". */
 static const struct format {
 	const char *ending;
 	void (*write)(const struct result *result, FILE *stream);
+	const char *gate; /* its name, if a CI server takes it for a verdict */
 } formats[] = {
-	{ ".json", result_write_json },
-	{ ".csv", result_write_csv },
+	{ .ending = ".json", .write = result_write_json },
+	{ .ending = ".csv", .write = result_write_csv },
+	{ .ending = ".xml", .write = result_write_junit, .gate = "JUnit output" },
 };
 
 static const enum exit_status verdict_statuses[] = {
@@ -37,16 +40,27 @@ struct report {
 	struct output *outputs;
 };
 
-static int open_output(struct output *output, const char *path)
+/* A gate whose DCTEST_PORTS went missing must not pass on the built-in switch. */
+static int check_ports_named(const struct result *result, const char *gate)
 {
-	const char *ending = strrchr(path, '.') ?: "";
+	struct json_object *named = result_member(result, "ports_named");
+
+	if (!named || json_object_get_boolean(named))
+		return 0;
+	return fail(EXIT_USAGE, "%s needs named ports; %s --ports, or --ports builtin", gate,
+		    result->stored ? "run the test again with" : "give");
+}
+
+static int open_output(struct output *output, const struct result *result, const char *path)
+{
 	char *known = NULL;
 	int err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (!strcasecmp(ending, formats[i].ending)) {
+		if (text_ends_with(path, formats[i].ending)) {
 			output->format = &formats[i];
-			return atomic_file_open(&output->file, path);
+			err = formats[i].gate ? check_ports_named(result, formats[i].gate) : 0;
+			return err ?: atomic_file_open(&output->file, path);
 		}
 	}
 
@@ -78,6 +92,8 @@ static int prepare(struct report *report)
 		result_add_label(report->result, options->labels.items[i].key,
 				 options->labels.items[i].value);
 
+	if (options->expectations.count)
+		err = check_ports_named(report->result, "--expect");
 	for (size_t i = 0; i < options->expectations.count && !err; i++) {
 		const char *text = options->expectations.items[i];
 
@@ -86,7 +102,7 @@ static int prepare(struct report *report)
 			failure_add_context("--expect '%s'", text);
 	}
 	for (size_t i = 0; i < options->files.count && !err; i++)
-		err = open_output(&report->outputs[i], options->files.items[i]);
+		err = open_output(&report->outputs[i], report->result, options->files.items[i]);
 	return err;
 }
 
@@ -158,7 +174,7 @@ int report_close(struct report *report)
 
 	if (!finished)
 		result_set_incomplete(result, failure_message());
-	for (size_t i = 0; finished && report->expectations[i]; i++)
+	for (size_t i = 0; !result_member(result, "incomplete") && report->expectations[i]; i++)
 		expectation_judge(report->expectations[i], result);
 
 	if (finished || result_row_count(result)) {

@@ -8,20 +8,19 @@
 #include "util/error.h"
 #include "util/text.h"
 
-#define DOCUMENT_FORMAT 1
-
 const char *const verdict_names[] = {
 	[VERDICT_PASSED] = "passed",
 	[VERDICT_INCONCLUSIVE] = "inconclusive",
 	[VERDICT_FAILED] = "failed",
 };
 
-static const struct column section_columns[] = { COLUMN("test", "Test", UNIT_TEXT, 0), {} };
+const struct column section_columns[] = { COLUMN("test", "Test", UNIT_TEXT, 0), {} };
 
-static const struct column check_columns[] = { COLUMN("expect", "Expectation", UNIT_TEXT, 0),
-					       COLUMN("verdict", "Verdict", UNIT_TEXT, 0),
-					       COLUMN("reason", "Reason", UNIT_TEXT, 0),
-					       {} };
+const struct column check_entry_columns[] = { COLUMN_INCLUDE(section_columns),
+					      COLUMN("expect", "Expectation", UNIT_TEXT, 0),
+					      COLUMN("verdict", "Verdict", UNIT_TEXT, 0),
+					      COLUMN("reason", "Reason", UNIT_TEXT, 0),
+					      {} };
 
 static struct json_object *time_now(void)
 {
@@ -62,6 +61,7 @@ struct result *result_create(const char *test, const struct layout *layout, char
 	object_put(document, "started", time_now());
 	object_put(document, "environment", environment_describe());
 	object_put(document, "builtin", NULL);
+	object_put(document, "ports_named", NULL);
 	add_array(document, "ports");
 	add_array(document, "departures");
 	add_array(document, "results");
@@ -83,6 +83,11 @@ struct json_object *result_member(const struct result *result, const char *key)
 	return json_object_object_get(result->document, key);
 }
 
+const char *result_text(const struct result *result, const char *key)
+{
+	return json_object_get_string(result_member(result, key));
+}
+
 size_t result_row_count(const struct result *result)
 {
 	return json_object_array_length(result_member(result, "results"));
@@ -93,15 +98,32 @@ struct row *result_row(const struct result *result, size_t index)
 	return row_in_array(result_member(result, "results"), index);
 }
 
+static void list_stored_columns(const struct result *result, struct column_list *list)
+{
+	const struct column **listed = NULL;
+
+	for (size_t i = 0; i < result_row_count(result); i++) {
+		const struct column_list *own = &result_row(result, i)->columns;
+
+		for (size_t column = 0; own->items != listed && column < own->count; column++)
+			column_list_append(list, own->items[column]);
+		listed = own->items;
+	}
+}
+
 void result_list_columns(const struct result *result, struct column_list *list)
 {
 	const struct layout *const *section = result->layout->sections;
 
+	if (result->stored && result->layout->has_variables)
+		list_stored_columns(result, list);
 	if (section)
 		column_list_add(list, section_columns);
 	column_list_add(list, result->layout->rows);
 	for (; section && *section; section++)
 		column_list_add(list, (*section)->rows);
+	if (result->stored)
+		list_stored_columns(result, list);
 }
 
 void result_begin_section(struct result *result, const struct layout *section)
@@ -211,9 +233,12 @@ static void raise_verdict(struct result *result, enum verdict verdict)
 void result_record_check(struct result *result, enum verdict verdict, const char *expectation,
 			 const char *reason)
 {
-	struct row *check = add_row(result, "checks", check_columns);
+	struct row *check = add_row(result, "checks", check_entry_columns);
 
-	check->layout = result->section;
+	/* An expectation is about the whole suite, whichever test came last. */
+	check->layout = expectation ? result->layout : result->section;
+	if (check->layout != result->layout)
+		row_set_text(check, "test", check->layout->test);
 	row_set_text(check, "expect", expectation);
 	row_set_text(check, "verdict", verdict_names[verdict]);
 	row_set_text(check, "reason", reason);
@@ -269,6 +294,44 @@ void result_set_incomplete(struct result *result, const char *reason)
 {
 	object_put(result->document, "incomplete", value_from_text(reason));
 	raise_verdict(result, VERDICT_INCONCLUSIVE);
+}
+
+void result_set_ports_named(struct result *result, bool named)
+{
+	object_put(result->document, "ports_named", must_alloc(json_object_new_boolean(named)));
+}
+
+int verdict_find(const char *name)
+{
+	for (int verdict = VERDICT_PASSED; name && verdict <= VERDICT_FAILED; verdict++)
+		if (!strcmp(name, verdict_names[verdict]))
+			return verdict;
+	return -1;
+}
+
+void result_settle_verdict(struct result *result)
+{
+	struct json_object *checks = result_member(result, "checks");
+
+	result->verdict = VERDICT_PASSED;
+	object_put(result->document, "verdict", NULL);
+	for (size_t i = 0; i < json_object_array_length(checks); i++)
+		raise_verdict(result,
+			      verdict_find(row_get_text(row_in_array(checks, i), "verdict")));
+	if (result_member(result, "incomplete"))
+		raise_verdict(result, VERDICT_INCONCLUSIVE);
+}
+
+bool result_drop_expectations(struct result *result)
+{
+	struct json_object *checks = result_member(result, "checks");
+	size_t count = json_object_array_length(checks);
+
+	for (size_t i = count; i--;)
+		if (row_value(row_in_array(checks, i), "expect"))
+			json_object_array_del_idx(checks, i, 1);
+	result_settle_verdict(result);
+	return json_object_array_length(checks) < count;
 }
 
 enum verdict result_verdict(const struct result *result)

@@ -94,10 +94,8 @@ static enum value_kind column_kind(const struct column *column)
 static const struct column *checked_column(const struct row *row, const char *key,
 					   enum value_kind kind, bool is_list)
 {
-	const struct column *column = column_list_find(&row->columns, key);
+	const struct column *column = column_list_get(&row->columns, key);
 
-	if (!column)
-		bug("the key '%s' is not declared", key);
 	if (column_kind(column) != kind || is_list != !!(column->flags & COLUMN_LIST))
 		bug("the key '%s' is declared with another type", key);
 	return column;
@@ -188,6 +186,13 @@ const char *row_get_text(const struct row *row, const char *key)
 	struct json_object *value = row_value(row, key);
 
 	return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
+}
+
+enum unit row_unit(const struct row *row, const struct column *column)
+{
+	if (column->flags & COLUMN_OF_METRIC)
+		return unit_named(row_get_text(row, "unit"));
+	return column->unit;
 }
 
 bool row_is_tester_limited(const struct row *row)

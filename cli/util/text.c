@@ -100,6 +100,13 @@ void text_append(char **text, const char *separator, const char *fmt, ...)
 	free(piece);
 }
 
+bool text_ends_with(const char *text, const char *ending)
+{
+	size_t length = strlen(text), wanted = strlen(ending);
+
+	return length >= wanted && !strcasecmp(text + length - wanted, ending);
+}
+
 char *text_trim(char *text)
 {
 	size_t length;

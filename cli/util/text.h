@@ -4,6 +4,7 @@
 #define UTIL_TEXT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 
 #include "util/macros.h"
 
@@ -16,6 +17,9 @@ char *text_valid_utf8(const char *text);
 
 /* Add to *@text, which starts as NULL, with @separator before all but the first piece. */
 void text_append(char **text, const char *separator, const char *fmt, ...) __printf(3, 4);
+
+/* In any letter case. */
+bool text_ends_with(const char *text, const char *ending);
 
 /* Drop spaces from both ends, in place. */
 char *text_trim(char *text);

@@ -143,7 +143,7 @@ test_refusals_come_before_the_test()
 	mkdir folder.json
 	refused "named ports" sample --ending early --expect 'lost == 0'
 	refused "did you mean 'lost'" sample --ending early --ports a --expect 'lots == 0'
-	refused ".json or .csv" sample --ending early -o good.json -o result.txt
+	refused ".json, .csv" sample --ending early -o good.json -o result.txt
 	refused "No such file" sample --ending early -o missing/result.json
 	refused "not a regular file" sample --ending early -o folder.json
 	[[ ! -e good.json ]]

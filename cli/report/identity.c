@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/identity.h"
+#include "report/view.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+void identity_list(const struct row *row, struct column_list *list)
+{
+	const struct column_list *all = &row->columns;
+	const char *const *key = row->layout->identity;
+	size_t first = all->count > 1 && all->items[0] == section_columns;
+
+	if (!key && all->count)
+		column_list_append(list, all->items[first]);
+	for (size_t i = first; key && row->layout->has_variables && i < all->count; i++) {
+		if (!strcmp(all->items[i]->key, *key))
+			break;
+		column_list_append(list, all->items[i]);
+	}
+	for (; key && *key; key++)
+		column_list_append(list, column_list_get(all, *key));
+}
+
+static bool varies(const struct result *result, const struct row *row, const char *key)
+{
+	for (size_t i = 0; i < result_row_count(result); i++) {
+		const struct row *other = result_row(result, i);
+
+		if (other->layout == row->layout &&
+		    !json_object_equal(row_value(other, key), row_value(row, key)))
+			return true;
+	}
+	return false;
+}
+
+void identity_list_telling(const struct result *result, const struct row *row,
+			   struct column_list *list)
+{
+	struct column_list all = {};
+
+	identity_list(row, &all);
+	for (size_t i = 0; i < all.count; i++)
+		if (varies(result, row, all.items[i]->key))
+			column_list_append(list, all.items[i]);
+	if (!list->count && all.count)
+		column_list_append(list, all.items[0]);
+	free(all.items);
+}
+
+char *identity_name(const struct row *row, const struct column_list *columns)
+{
+	char *name = NULL;
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const char *key = columns->items[i]->key;
+		char *value = value_to_text(row_value(row, key));
+
+		if (*value)
+			text_append(&name, ", ", "%s %s", key, value);
+		free(value);
+	}
+	return name ?: xasprintf("%s null", columns->count ? columns->items[0]->key : "row");
+}
+
+char *identity_label(const struct row *row, const struct column_list *columns)
+{
+	char *label = NULL;
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct column *column = columns->items[i];
+		char *text = cell_text(row, column);
+
+		if (!row_value(row, column->key))
+			;
+		else if (column->unit == UNIT_BYTES)
+			text_append(&label, ", ", "%s B", text);
+		else if (column->unit == UNIT_TEXT)
+			text_append(&label, ", ", "%s", text);
+		else
+			text_append(&label, ", ", "%s %s", column->heading, text);
+		free(text);
+	}
+	return label ?: xstrdup("");
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+char *identity_key(const struct row *row, const struct column_list *columns)
+{
+	char **parts = xcalloc(columns->count + 1, sizeof(char *)), *key = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const char *name = columns->items[i]->key;
+		double number = row_get_number(row, name);
+		char *value = isnan(number) ? value_to_text(row_value(row, name))
+					    : xstrdup(plain_number(number).text);
+
+		/* With their lengths, no two lists of texts run together into the same. */
+		if (row_value(row, name))
+			parts[count++] = xasprintf("%zu:%s%zu:%s", strlen(name), name,
+						   strlen(value), value);
+		free(value);
+	}
+	qsort(parts, count, sizeof(char *), compare_texts);
+	for (size_t i = 0; i < count; i++) {
+		text_append(&key, "", "%s", parts[i]);
+		free(parts[i]);
+	}
+	free(parts);
+	return key ?: xstrdup("");
+}
+
+const char *row_test(const struct result *result, const struct row *row)
+{
+	return row->layout && row->layout != result->layout ? row->layout->test
+							    : result_text(result, "test");
+}
