@@ -23,12 +23,11 @@ struct getopt_tables {
 /* The second words of the commands that start with @first, or NULL. */
 static char *list_subcommands(const char *first)
 {
-	size_t length = strlen(first);
 	char *list = NULL;
 
 	for (const struct command *const *command = command_list(); *command; command++)
-		if (!strncmp((*command)->name, first, length) && (*command)->name[length] == ' ')
-			text_append(&list, ", ", "%s", (*command)->name + length + 1);
+		if (command_second_word(*command, first))
+			text_append(&list, ", ", "%s", command_second_word(*command, first));
 	return list;
 }
 

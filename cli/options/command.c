@@ -41,6 +41,15 @@ const struct command *command_find(const char *name)
 	return *command;
 }
 
+const char *command_second_word(const struct command *command, const char *first)
+{
+	size_t length = strlen(first);
+
+	if (strncmp(command->name, first, length) || command->name[length] != ' ')
+		return NULL;
+	return command->name + length + 1;
+}
+
 const struct option_group **command_option_groups(const struct command *command)
 {
 	const struct option_group **groups;

@@ -70,6 +70,9 @@ extern const struct command *const __stop_dctest_commands[] __attribute__((__wea
 const struct command *const *command_list(void);
 const struct command *command_find(const char *name);
 
+/* The second word of @command's name if @first is its first; otherwise NULL. */
+const char *command_second_word(const struct command *command, const char *first);
+
 /* The groups that @command takes, shared ones included, ending with NULL. The caller frees it. */
 const struct option_group **command_option_groups(const struct command *command);
 

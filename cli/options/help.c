@@ -6,9 +6,11 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define LINE_WIDTH     80
+#define STATUS_INDENT  8
 #define COMMAND_INDENT 24
 #define OPTION_INDENT  28
+
+#define SUMMARY "Test switches, routers and hosts with traffic whose every frame is checked"
 
 static const char *const group_titles[] = {
 	[GROUP_BASICS] = "Basics",
@@ -23,57 +25,55 @@ static const char *const group_titles[] = {
 	[GROUP_AUTOMATION] = "Automation",
 };
 
-static int new_line(FILE *stream, int indent)
-{
-	fprintf(stream, "\n%*s", indent, "");
-	return indent;
-}
+static const struct {
+	const char *status, *meaning;
+} exit_statuses[] = {
+	{ "0", "Measured, and every expectation held" },
+	{ "1", "Measured, and an expectation or check failed" },
+	{ "2", "Bad option or input file, or a refused port" },
+	{ "3", "Could not measure, or inconclusive" },
+	{ "130", "Interrupted" },
+};
 
-/* The cursor is at @indent already. */
-static void print_wrapped(FILE *stream, int indent, const char *text)
-{
-	int column = indent;
-
-	while (*text) {
-		int length = strcspn(text, " \n");
-
-		if (column > indent && column + 1 + length > LINE_WIDTH)
-			column = new_line(stream, indent);
-		fprintf(stream, "%s%.*s", column > indent ? " " : "", length, text);
-		column += length + (column > indent);
-		text += length;
-		if (*text && *text++ == '\n')
-			column = new_line(stream, indent);
-	}
-	fputc('\n', stream);
-}
-
-static void print_entry(FILE *stream, const char *term, int indent, const char *text)
-{
-	if ((int)strlen(term) + 4 > indent)
-		fprintf(stream, "  %s\n%*s", term, indent, "");
-	else
-		fprintf(stream, "  %-*s", indent - 2, term);
-	print_wrapped(stream, indent, text);
-}
-
-void help_print_overview(FILE *stream)
+void help_print_overview(FILE *stream, const struct help_style *style)
 {
 	const struct command *previous = NULL;
 
-	fputs("Usage: dctest COMMAND [OPTION...]\n\n", stream);
-	fputs("Test switches, routers and hosts with traffic whose every frame is checked.\n",
-	      stream);
+	style->head(stream, "dctest", SUMMARY, "COMMAND [OPTION...]");
 
 	for (const struct command *const *command = command_list(); *command; command++) {
 		if (!previous || previous->group != (*command)->group)
-			fprintf(stream, "\n%s\n", group_titles[(*command)->group]);
-		print_entry(stream, (*command)->name, COMMAND_INDENT, (*command)->summary);
+			style->heading(stream, group_titles[(*command)->group]);
+		style->entry(stream, (*command)->name, COMMAND_INDENT, (*command)->summary);
 		previous = *command;
 	}
 
-	fputs("\n'dctest COMMAND --help' gives a command's options and examples.\n", stream);
-	fputs("Without --ports, a test runs on a built-in virtual switch.\n", stream);
+	style->heading(stream, "Exit status");
+	for (size_t i = 0; i < ARRAY_SIZE(exit_statuses); i++)
+		style->entry(stream, exit_statuses[i].status, STATUS_INDENT,
+			     exit_statuses[i].meaning);
+
+	style->heading(stream, "First steps");
+	style->entry(stream, "dctest throughput", COMMAND_INDENT,
+		     "Without --ports, a test runs on a built-in virtual switch");
+	style->entry(stream, "dctest ports", COMMAND_INDENT, "The ports that --ports could name");
+	style->entry(stream, "dctest help COMMAND", COMMAND_INDENT,
+		     "A command's options and examples");
+}
+
+bool help_print_family(FILE *stream, const struct help_style *style, const char *first)
+{
+	bool found = false;
+
+	for (const struct command *const *command = command_list(); *command; command++) {
+		if (!command_second_word(*command, first))
+			continue;
+		if (!found)
+			style->heading(stream, "Commands, each with its own --help");
+		style->entry(stream, (*command)->name, COMMAND_INDENT, (*command)->summary);
+		found = true;
+	}
+	return found;
 }
 
 static char *option_term(const struct option_spec *spec)
@@ -92,7 +92,8 @@ static char *option_term(const struct option_spec *spec)
 	return term;
 }
 
-static void print_option(FILE *stream, const struct option_spec *spec, const char *initial)
+static void print_option(FILE *stream, const struct help_style *style,
+			 const struct option_spec *spec, const char *initial)
 {
 	char *term = option_term(spec), *text = xstrdup(spec->help);
 
@@ -102,25 +103,27 @@ static void print_option(FILE *stream, const struct option_spec *spec, const cha
 		text_append(&text, " ", "(default: $%s)", spec->variable);
 	else if (initial)
 		text_append(&text, " ", "(default: %s)", initial);
-	print_entry(stream, term, OPTION_INDENT, text);
+	style->entry(stream, term, OPTION_INDENT, text);
 	free(term);
 	free(text);
 }
 
-static void print_options(FILE *stream, const struct command *command)
+static void print_options(FILE *stream, const struct help_style *style,
+			  const struct command *command)
 {
 	const struct option_group **groups = command_option_groups(command);
 
 	for (size_t i = 0; groups[i]; i++) {
 		if (!i || strcmp(groups[i]->title, groups[i - 1]->title))
-			fprintf(stream, "\n%s:\n", groups[i]->title);
+			style->heading(stream, groups[i]->title);
 		for (const struct option_spec *spec = groups[i]->specs; spec->name; spec++)
-			print_option(stream, spec, option_default(spec, command->defaults));
+			print_option(stream, style, spec, option_default(spec, command->defaults));
 	}
 	free(groups);
 }
 
-static void print_keys(FILE *stream, const char *title, const struct column *columns)
+static void print_keys(FILE *stream, const struct help_style *style, const char *title,
+		       const struct column *columns)
 {
 	struct column_list list = {};
 	char *keys = NULL;
@@ -130,27 +133,44 @@ static void print_keys(FILE *stream, const char *title, const struct column *col
 		if (!list.items[i]->sub_rows)
 			text_append(&keys, " ", "%s", list.items[i]->key);
 	if (keys) {
-		fprintf(stream, "\nKeys of %s, for --expect:", title);
-		print_wrapped(stream, new_line(stream, 2), keys);
+		style->heading(stream, title);
+		style->words(stream, keys);
 	}
 	free(keys);
 	free(list.items);
 }
 
-void help_print_command(FILE *stream, const struct command *command)
+static void print_layout(FILE *stream, const struct help_style *style, const struct layout *layout)
 {
-	fprintf(stream, "Usage: dctest %s [OPTION...]%s%s\n\n", command->name,
-		command->arguments ? " " : "", command->arguments ?: "");
-	print_wrapped(stream, 0, command->description ?: command->summary);
-	print_options(stream, command);
+	for (const struct layout *const *test = layout->sections; test && *test; test++) {
+		char *title = xasprintf("Keys of %s, for --expect", (*test)->test);
 
-	if (command->layout) {
-		print_keys(stream, "a row", command->layout->rows);
-		print_keys(stream, "the summary", command->layout->summary);
+		print_keys(stream, style, title, (*test)->rows);
+		free(title);
 	}
+	print_keys(stream, style, "Keys of a row, for --expect", layout->rows);
+	print_keys(stream, style, "Keys of the summary, for --expect", layout->summary);
+}
+
+void help_print_command(FILE *stream, const struct help_style *style, const struct command *command)
+{
+	char *name = xasprintf("dctest %s", command->name), *usage = xstrdup("[OPTION...]");
+
+	if (command->arguments)
+		text_append(&usage, " ", "%s", command->arguments);
+	style->head(stream, name, command->summary, usage);
+	free(name);
+	free(usage);
+
+	if (command->description)
+		style->paragraph(stream, command->description);
+	help_print_family(stream, style, command->name);
+	print_options(stream, style, command);
+	if (command->layout)
+		print_layout(stream, style, command->layout);
 	if (command->examples) {
-		fputs("\nExamples:\n", stream);
+		style->heading(stream, "Examples");
 		for (const char *const *example = command->examples; *example; example++)
-			fprintf(stream, "  %s\n", *example);
+			style->example(stream, *example);
 	}
 }

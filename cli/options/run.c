@@ -10,6 +10,7 @@
 #include "lab/ports.h"
 #include "options/argv.h"
 #include "options/common.h"
+#include "options/complete.h"
 #include "options/help.h"
 #include "report/document.h"
 #include "report/report.h"
@@ -111,7 +112,7 @@ static int start_command(int argc, char **argv)
 	if (ret)
 		goto out;
 	if (line.wants_help) {
-		help_print_command(stdout, call.command);
+		help_print_command(stdout, &help_terminal, call.command);
 		goto out;
 	}
 
@@ -135,30 +136,47 @@ static bool asks_for_help(const char *word)
 	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
 }
 
+/* For a word such as "pfc", which only begins the names of commands. */
+static bool print_family(const char *word)
+{
+	return !command_find(word) && help_print_family(stdout, &help_terminal, word);
+}
+
 static int print_help(char *const *words)
 {
 	const struct command *command;
 	int ret;
 
 	if (!*words || asks_for_help(*words)) {
-		help_print_overview(stdout);
+		help_print_overview(stdout, &help_terminal);
 		return EXIT_OK;
 	}
+	if (!strcmp(*words, "--man") && words[1])
+		return help_write_man_pages(words[1]);
+	if (!strcmp(*words, "--complete") && words[1]) {
+		complete_word(words + 1);
+		return EXIT_OK;
+	}
+	if (!words[1] && print_family(*words))
+		return EXIT_OK;
+
 	ret = argv_find_command(words, &command);
 	if (ret < 0)
 		return ret;
-	help_print_command(stdout, command);
+	help_print_command(stdout, &help_terminal, command);
 	return EXIT_OK;
 }
 
 static int dispatch(int argc, char **argv)
 {
 	if (argc < 2) {
-		help_print_overview(stderr);
+		help_print_overview(stderr, &help_terminal);
 		return EXIT_USAGE;
 	}
 	if (asks_for_help(argv[1]))
 		return print_help(argv + 2);
+	if (argc == 3 && asks_for_help(argv[2]) && print_family(argv[1]))
+		return EXIT_OK;
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version")) {
 		puts("dctest " DCTEST_VERSION);
 		return EXIT_OK;

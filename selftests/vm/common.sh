@@ -31,13 +31,18 @@ usage()
 	exit "$1"
 }
 
+download()
+{
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 download "$@" ||
+		die "cannot download $*; 'apt-get update' may help"
+}
+
 # For packages that would change how the host boots: unpacks them into ./root.
 unpack()
 {
 	local deb
 
-	apt-get -qq -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 download "$@" ||
-		die "cannot download $*; 'apt-get update' may help"
+	download "$@"
 	for deb in *.deb; do
 		dpkg -x "$deb" root
 		rm "$deb"
