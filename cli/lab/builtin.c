@@ -1,40 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/if_ether.h>
-#include <linux/pkt_sched.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 #include "lab/builtin.h"
-#include "lab/link.h"
-#include "util/alloc.h"
+#include "lab/network.h"
 #include "util/error.h"
-
-#define TAGS_BYTES 8
-
-/* Set before any link exists, so that none ever says anything of its own. */
-static const struct sysctl silence[] = {
-	{ "ipv6/conf/default/disable_ipv6", "1" },
-	/* A snooping bridge joins 224.0.0.106 and would report it. */
-	{ "ipv4/igmp_link_local_mcast_reports", "0" },
-	/* With these on, a bridge drops and trims frames by their IP headers. */
-	{ "bridge/bridge-nf-call-iptables", "0" },
-	{ "bridge/bridge-nf-call-ip6tables", "0" },
-	{ "bridge/bridge-nf-call-arptables", "0" },
-	{}
-};
-
-static void name_ports(struct builtin *builtin, unsigned int count)
-{
-	*builtin = (struct builtin){
-		.tester_netns_fd = -1,
-		.switch_netns_fd = -1,
-		.port_count = count,
-		.port_names = xcalloc(count, sizeof(char *)),
-	};
-	for (unsigned int i = 0; i < count; i++)
-		builtin->port_names[i] = xasprintf("p%u", i + 1);
-}
 
 static int check_mtu(unsigned int mtu)
 {
@@ -46,120 +17,87 @@ static int check_mtu(unsigned int mtu)
 
 static int check_config(const struct builtin_config *config)
 {
-	if (!config->port_count || config->port_count > BUILTIN_MAX_PORTS)
+	if (!config->port_count || config->port_count > LAB_SWITCH_PORTS_MAX)
 		return fail(EXIT_USAGE, "the built-in switch cannot have %u ports; use 1 to %u",
-			    config->port_count, BUILTIN_MAX_PORTS);
+			    config->port_count, LAB_SWITCH_PORTS_MAX);
 	return check_mtu(config->mtu);
 }
 
-static int shape_egress(const struct link_end *port, const struct builtin_config *config)
+static struct lab_node *add_tester(struct builtin *builtin)
 {
-	/* tbf drops any frame that is larger than its burst. */
-	unsigned int largest = config->mtu + ETH_HLEN + TAGS_BYTES + WIRE_OVERHEAD_BYTES;
-	struct shaper shaper = {
-		.wire_bps = config->shaped_bps,
-		.burst_bytes = MAX(config->burst_bytes, 2 * largest),
-		.buffer_bytes = MAX(config->buffer_bytes, 4 * largest),
-	};
-
-	return config->shaped_bps ? link_shape(port, &shaper, TC_H_ROOT) : 0;
+	*builtin = (struct builtin){ .lab = xcalloc(1, sizeof(*builtin->lab)) };
+	return lab_add_node(builtin->lab, "tester", LAB_HOST);
 }
 
-static int build_switch(const struct builtin *builtin, struct netns *tester, struct netns *device,
-			const struct builtin_config *config)
+static void number_ports(const struct lab_node *node)
 {
-	/*
-	 * The bridge comes first so that the ends of a veth differ in their index. The kernel takes
-	 * ends with one index for a physical link, whose carrier it may leave unseen for a second.
-	 */
-	struct link_end bridge = { device, BUILTIN_BRIDGE };
-	int err = link_add_bridge(&bridge) ?: link_set_up(&bridge, NULL);
+	for (unsigned int i = 0; i < node->ports.count; i++)
+		snprintf(node->ports.items[i]->name, LAB_PORT_NAME_SIZE, "p%u", i + 1);
+}
 
-	for (unsigned int i = 0; i < builtin->port_count && !err; i++) {
-		struct link_end near = { tester, builtin->port_names[i] };
-		struct link_end far = { device, builtin->port_names[i] };
+static int build(struct builtin *builtin, const struct lab_node *tester, const char *name)
+{
+	int err;
 
-		err = link_add_veth(&near, &far, config->mtu) ?:
-			      shape_egress(&far, config)      ?:
-			      link_set_up(&near, NULL)	      ?:
-								link_set_up(&far, BUILTIN_BRIDGE);
-		if (!err && config->spare_mtu)
-			err = link_set_mtu(&near, config->mtu + config->spare_mtu);
+	list_each(node, builtin->lab->nodes)
+		number_ports(node);
+	err = network_build(builtin->lab, NULL);
+	if (err) {
+		failure_add_context("%s", name);
+		builtin_destroy(builtin);
+		return err;
 	}
-	return err ?: links_wait_ready(tester) ?: links_wait_ready(device);
+	builtin->tester_netns_fd = tester->netns->fd;
+	builtin->port_count = tester->ports.count;
+	builtin->port_names = xcalloc(builtin->port_count, sizeof(char *));
+	for (unsigned int i = 0; i < builtin->port_count; i++)
+		builtin->port_names[i] = tester->ports.items[i]->name;
+	return 0;
 }
 
 int builtin_switch_create(struct builtin *builtin, const struct builtin_config *config)
 {
-	struct netns tester = { .fd = -1 }, device = { .fd = -1 };
+	const struct wire egress = {
+		.shaper = { config->shaped_bps, config->burst_bytes, config->buffer_bytes },
+		.mtu = config->mtu,
+	};
+	struct lab_node *tester;
 	int err = check_config(config);
 
 	if (err)
 		return err;
-	name_ports(builtin, config->port_count);
-	err = netns_create(&tester, silence)	     ?:
-		      netns_create(&device, silence) ?:
-		      build_switch(builtin, &tester, &device, config);
-	builtin->tester_netns_fd = netns_release(&tester);
-	builtin->switch_netns_fd = device.fd;
-	builtin->switch_rtnl = device.rtnl;
-	if (err) {
-		failure_add_context("built-in switch");
-		builtin_destroy(builtin);
-	}
-	return err;
-}
+	tester = add_tester(builtin);
+	builtin->device = lab_add_node(builtin->lab, LAB_BRIDGE, LAB_SWITCH);
+	for (unsigned int i = 0; i < config->port_count; i++) {
+		struct lab_link *link = lab_add_link(builtin->lab, tester, builtin->device,
+						     &egress);
 
-static struct netns switch_netns(const struct builtin *builtin)
-{
-	return (struct netns){ .fd = builtin->switch_netns_fd, .rtnl = builtin->switch_rtnl };
+		link->ends[0].wire = (struct wire){ .mtu = config->mtu + config->spare_mtu };
+	}
+	return build(builtin, tester, "built-in switch");
 }
 
 int builtin_switch_power(const struct builtin *builtin, bool on)
 {
-	struct netns device = switch_netns(builtin);
-	struct link_end bridge = { &device, BUILTIN_BRIDGE };
-
-	return on ? link_set_up(&bridge, NULL) : link_set_down(&bridge);
-}
-
-static int build_cable(const struct builtin *builtin, struct netns *tester, unsigned int mtu)
-{
-	struct link_end one = { tester, builtin->port_names[0] };
-	struct link_end other = { tester, builtin->port_names[1] };
-
-	return link_add_veth(&one, &other, mtu)	 ?:
-		       link_set_up(&one, NULL)	 ?:
-		       link_set_up(&other, NULL) ?:
-						   links_wait_ready(tester);
+	return wiring_set_up(builtin->device, LAB_BRIDGE_INDEX, on);
 }
 
 int builtin_cable_create(struct builtin *builtin, unsigned int mtu)
 {
-	struct netns tester;
+	struct lab_node *tester;
 	int err = check_mtu(mtu);
 
 	if (err)
 		return err;
-	name_ports(builtin, 2);
-	err = netns_create(&tester, silence) ?: build_cable(builtin, &tester, mtu);
-	builtin->tester_netns_fd = netns_release(&tester);
-	if (err) {
-		failure_add_context("built-in cable");
-		builtin_destroy(builtin);
-	}
-	return err;
+	tester = add_tester(builtin);
+	lab_add_link(builtin->lab, tester, tester, &(struct wire){ .mtu = mtu });
+	return build(builtin, tester, "built-in cable");
 }
 
 void builtin_destroy(struct builtin *builtin)
 {
-	struct netns device = switch_netns(builtin);
-
-	if (builtin->tester_netns_fd >= 0)
-		close(builtin->tester_netns_fd);
-	netns_destroy(&device);
-	for (unsigned int i = 0; i < builtin->port_count; i++)
-		free(builtin->port_names[i]);
+	network_release(builtin->lab, NULL);
+	lab_free(builtin->lab);
 	free(builtin->port_names);
-	*builtin = (struct builtin){ .tester_netns_fd = -1, .switch_netns_fd = -1 };
+	*builtin = (struct builtin){};
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Devices to test when the user names none. They live in anonymous network namespaces that only
- * file descriptors hold, so they end with the process however it ends.
+ * Devices to test when the user names none. Each is a lab of networks alone, with no keeper: this
+ * process's descriptors hold it, so it ends with the process however that ends.
  */
 #ifndef LAB_BUILTIN_H
 #define LAB_BUILTIN_H
@@ -9,7 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct nl_sock;
+struct lab;
+struct lab_node;
 
 /* Slow enough that a full mesh of 64-byte frames, 59,524 a second, suits an emulated guest. */
 #define BUILTIN_PORTS	     4
@@ -17,9 +18,7 @@ struct nl_sock;
 #define BUILTIN_SHAPED_BPS   8000000ULL	 /* on the wire, preamble and gap included */
 #define BUILTIN_BUFFER_BYTES 12288
 #define BUILTIN_BURST_BYTES  4096
-#define BUILTIN_BRIDGE	     "switch"
 #define BUILTIN_MTU	     1500
-#define BUILTIN_MAX_PORTS    1023 /* a Linux bridge's limit */
 
 struct builtin_config {
 	unsigned int port_count;
@@ -37,9 +36,9 @@ struct builtin_config {
 	}
 
 struct builtin {
-	int tester_netns_fd; /* where the ports are */
-	int switch_netns_fd; /* -1 for a cable */
-	struct nl_sock *switch_rtnl;
+	struct lab *lab;
+	struct lab_node *device; /* NULL for a cable */
+	int tester_netns_fd;	 /* where the ports are */
 	unsigned int port_count;
 	char **port_names; /* "p1", "p2", ... */
 };

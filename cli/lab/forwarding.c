@@ -3,12 +3,12 @@
 #include <linux/if_ether.h>
 #include <linux/neighbour.h>
 #include <netlink/netlink.h>
-#include <nftables/libnftables.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lab/network.h"
 #include "lab/rtnl.h"
+#include "lab/rules.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -125,24 +125,6 @@ static bool has_nat(const struct lab_node *node)
 	return false;
 }
 
-static int run_rules(void *rules)
-{
-	struct nft_ctx *nft = must_alloc(nft_ctx_new(NFT_CTX_DEFAULT));
-	int err = 0;
-
-	nft_ctx_buffer_output(nft);
-	nft_ctx_buffer_error(nft);
-	if (nft_run_cmd_from_buffer(nft, rules)) {
-		const char *cause = nft_ctx_get_error_buffer(nft);
-
-		err = fail(EXIT_UNMEASURED,
-			   "cannot set up NAT (%.*s); the kernel needs nft_masq and nft_ct",
-			   (int)strcspn(cause, "\n"), cause);
-	}
-	nft_ctx_free(nft);
-	return err;
-}
-
 /* The rules hold only names that dctest chose: a router's ports are eth0, eth1 and so on. */
 int forwarding_set_nat(struct lab_node *node, const struct lab_node *old)
 {
@@ -167,7 +149,7 @@ int forwarding_set_nat(struct lab_node *node, const struct lab_node *old)
 			"add rule inet lab guard oifname %s iifname != %s ct state != { established, related } drop",
 			port->name, port->name);
 	}
-	err = netns_call(node->netns->fd, run_rules, rules);
+	err = rules_run(node->netns, rules, "set up NAT", "the kernel needs nft_masq and nft_ct");
 	free(rules);
 	return err;
 }

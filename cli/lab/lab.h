@@ -6,7 +6,8 @@
 #include <sched.h>
 
 #include "lab/ip.h"
-#include "lab/link.h"
+#include "lab/netns.h"
+#include "lab/shaping.h"
 #include "util/alloc.h"
 #include "util/document.h"
 
@@ -49,14 +50,6 @@ enum lab_kind {
 	LAB_HOST,
 	LAB_SWITCH,
 	LAB_ROUTER,
-};
-
-/* What a link does to the frames that leave one end. */
-struct wire {
-	struct shaper shaper;
-	uint64_t delay_ns;
-	double loss_percent;
-	unsigned int mtu;
 };
 
 /* The interfaces that reach each other without a router. */

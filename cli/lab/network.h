@@ -27,11 +27,22 @@ int wiring_new_index(void);
 int wiring_add_bridge(struct lab_node *node);
 int wiring_add_link(struct lab_link *link);
 void wiring_remove_link(struct lab_link *link);
+int wiring_set_up(const struct lab_node *node, int index, bool up);
 int wiring_wait(struct lab_port *port);
 int wiring_set_vlans(const struct lab *lab, bool had_vlans);
 bool wiring_has_vlans(const struct lab *lab);
 int wiring_steer(struct lab_node *node, const char *port);
 void wiring_mac(const struct lab_port *port, unsigned char mac[6]);
+
+/* Of a switch's bridge. IFLA_BR_ attributes go into msg between these two calls. */
+struct bridge_change {
+	struct nl_msg *msg;
+	struct nlattr *info, *data;
+};
+
+struct bridge_change wiring_begin_change(void);
+/* Returns libnl's result, and records no failure. */
+int wiring_commit_change(const struct lab_node *node, const struct bridge_change *change);
 
 int forwarding_add_addresses(struct lab_port *port);
 int forwarding_set_routes(struct lab_node *node, const struct lab_node *old);

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Bridges and cables, and what they do to frames. */
+/* Bridges, cables and VLANs. */
 #include <errno.h>
 #include <fcntl.h>
 #include <netlink/route/link.h>
 #include <linux/if.h>
 #include <linux/if_bridge.h>
 #include <linux/if_ether.h>
-#include <linux/pkt_sched.h>
 #include <linux/veth.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "lab/network.h"
@@ -20,10 +18,6 @@
 #include "util/error.h"
 #include "util/text.h"
 
-#define TAGS_BYTES	 8
-#define BURST_NS	 (1 * NSEC_PER_MSEC)
-#define BUFFER_NS	 (20 * NSEC_PER_MSEC)
-#define DELAY_FRAMES	 100000 /* in flight, on a link with no speed */
 #define READY_POLL_US	 200
 #define READY_TIMEOUT_NS (10 * NSEC_PER_SEC)
 
@@ -57,11 +51,19 @@ void wiring_mac(const struct lab_port *port, unsigned char mac[6])
 	free(name);
 }
 
-static struct nl_msg *raise_request(int flags, int index)
+static struct nl_msg *state_request(int flags, int index, bool up)
 {
-	struct ifinfomsg header = { .ifi_index = index, .ifi_flags = IFF_UP, .ifi_change = IFF_UP };
+	struct ifinfomsg header = { .ifi_index = index,
+				    .ifi_flags = up ? IFF_UP : 0,
+				    .ifi_change = IFF_UP };
 
 	return rtnl_request(RTM_NEWLINK, flags, &header, sizeof(header));
+}
+
+int wiring_set_up(const struct lab_node *node, int index, bool up)
+{
+	return rtnl_commit(node->netns, state_request(0, index, up),
+			   up ? "bring up a link of" : "take down a link of", node->name, NULL);
 }
 
 static struct nlattr *begin_kind(struct nl_msg *msg, const char *kind)
@@ -75,7 +77,7 @@ static struct nlattr *begin_kind(struct nl_msg *msg, const char *kind)
 /* It runs no spanning tree. With an address of its own, it does not change as ports come. */
 int wiring_add_bridge(struct lab_node *node)
 {
-	struct nl_msg *msg = raise_request(NLM_F_CREATE | NLM_F_EXCL, LAB_BRIDGE_INDEX);
+	struct nl_msg *msg = state_request(NLM_F_CREATE | NLM_F_EXCL, LAB_BRIDGE_INDEX, true);
 	unsigned char mac[ETH_ALEN];
 
 	wiring_mac(&(struct lab_port){ .node = node }, mac);
@@ -122,60 +124,15 @@ static int add_veth(struct lab_port *one, struct lab_port *other)
 	return 0;
 }
 
-static unsigned int bytes_in(uint64_t bps, uint64_t ns)
-{
-	return (unsigned int)MIN((double)bps / 8 * (double)ns / NSEC_PER_SEC, 1e9);
-}
-
-static struct shaper complete_shaper(const struct wire *wire)
-{
-	/* tbf drops any frame that is larger than its burst. */
-	unsigned int largest = wire->mtu + ETH_HLEN + TAGS_BYTES + WIRE_OVERHEAD_BYTES;
-	struct shaper shaper = wire->shaper;
-
-	shaper.burst_bytes = shaper.burst_bytes ?: bytes_in(shaper.wire_bps, BURST_NS);
-	shaper.buffer_bytes = shaper.buffer_bytes ?: bytes_in(shaper.wire_bps, BUFFER_NS);
-	shaper.burst_bytes = MAX(shaper.burst_bytes, 2 * largest);
-	shaper.buffer_bytes = MAX(shaper.buffer_bytes, 4 * largest);
-	return shaper;
-}
-
-/* A shaper goes below it, where frames queue once their delay is over. */
-static int add_netem(const struct lab_port *port)
-{
-	const struct wire *wire = &port->wire;
-	struct tcmsg header = { .tcm_ifindex = port->index,
-				.tcm_parent = TC_H_ROOT,
-				.tcm_handle = TC_H_MAKE(1 << 16, 0) };
-	struct tc_netem_qopt parameters = {
-		.limit = DELAY_FRAMES + bytes_in(wire->shaper.wire_bps, wire->delay_ns) / ETH_ZLEN,
-		.loss = (uint32_t)(wire->loss_percent / 100 * UINT32_MAX),
-	};
-	struct nl_msg *msg = rtnl_request(RTM_NEWQDISC, NLM_F_CREATE, &header, sizeof(header));
-	struct nlattr *options;
-
-	nla_put_string(msg, TCA_KIND, "netem");
-	options = nla_nest_start(msg, TCA_OPTIONS);
-	nlmsg_append(msg, &parameters, sizeof(parameters), NLMSG_ALIGNTO);
-	nla_put_u64(msg, TCA_NETEM_LATENCY64, wire->delay_ns);
-	nla_nest_end(msg, options);
-	return rtnl_commit(port->node->netns, msg, "add delay or loss to", port->name, "sch_netem");
-}
-
 static int raise_end(struct lab_port *port)
 {
-	bool impaired = port->wire.delay_ns || port->wire.loss_percent;
-	struct link_end end = { port->node->netns, port->name };
-	struct shaper shaper = complete_shaper(&port->wire);
-	int err = impaired ? add_netem(port) : 0;
+	int err = shaping_apply(port);
 	struct nl_msg *msg;
 
-	if (!err && shaper.wire_bps)
-		err = link_shape(&end, &shaper, impaired ? TC_H_MAKE(1 << 16, 1) : TC_H_ROOT);
 	err = err ?: forwarding_add_addresses(port);
 	if (err)
 		return err;
-	msg = raise_request(0, port->index);
+	msg = state_request(0, port->index, true);
 	if (port->node->kind == LAB_SWITCH && !port->node->open_vswitch)
 		nla_put_u32(msg, IFLA_MASTER, LAB_BRIDGE_INDEX);
 	return rtnl_commit(port->node->netns, msg, "bring up", port->name, NULL);
@@ -222,17 +179,30 @@ int wiring_wait(struct lab_port *port)
 	return 0;
 }
 
+struct bridge_change wiring_begin_change(void)
+{
+	struct bridge_change change = {};
+
+	change.msg = rtnl_link_request(RTM_NEWLINK, 0, LAB_BRIDGE_INDEX);
+	change.info = begin_kind(change.msg, "bridge");
+	change.data = nla_nest_start(change.msg, IFLA_INFO_DATA);
+	return change;
+}
+
+int wiring_commit_change(const struct lab_node *node, const struct bridge_change *change)
+{
+	nla_nest_end(change->msg, change->data);
+	nla_nest_end(change->msg, change->info);
+	return nl_send_sync(node->netns->rtnl, change->msg);
+}
+
 static int filter_vlans(const struct lab_node *node, bool on)
 {
-	struct nl_msg *msg = rtnl_link_request(RTM_NEWLINK, 0, LAB_BRIDGE_INDEX);
-	struct nlattr *info = begin_kind(msg, "bridge");
-	struct nlattr *data = nla_nest_start(msg, IFLA_INFO_DATA);
+	struct bridge_change change = wiring_begin_change();
 	int err;
 
-	nla_put_u8(msg, IFLA_BR_VLAN_FILTERING, on);
-	nla_nest_end(msg, data);
-	nla_nest_end(msg, info);
-	err = nl_send_sync(node->netns->rtnl, msg);
+	nla_put_u8(change.msg, IFLA_BR_VLAN_FILTERING, on);
+	err = wiring_commit_change(node, &change);
 	if (!on)
 		return 0;
 	if (err == -NLE_OPNOTSUPP)

@@ -14,7 +14,7 @@
 
 #include "kselftest_harness.h"
 #include "lab/builtin.h"
-#include "lab/link.h"
+#include "lab/lab.h"
 #include "util/clock.h"
 #include "util/error.h"
 
@@ -109,7 +109,7 @@ TEST(switch_is_silent)
 	usleep(1200000);
 	ASSERT_EQ(0, setns(builtin.tester_netns_fd, CLONE_NEWNET));
 	EXPECT_EQ(0, frames_received_here());
-	ASSERT_EQ(0, setns(builtin.switch_netns_fd, CLONE_NEWNET));
+	ASSERT_EQ(0, setns(builtin.device->netns->fd, CLONE_NEWNET));
 	EXPECT_EQ(0, frames_received_here());
 }
 
@@ -219,7 +219,7 @@ TEST(impossible_switches_are_refused)
 	struct builtin_config config = BUILTIN_CONFIG_DEFAULT;
 	struct builtin builtin;
 
-	config.port_count = BUILTIN_MAX_PORTS + 1;
+	config.port_count = LAB_SWITCH_PORTS_MAX + 1;
 	EXPECT_EQ(-EINVAL, builtin_switch_create(&builtin, &config));
 	EXPECT_EQ(-EINVAL, builtin_cable_create(&builtin, ETH_MAX_MTU + 1));
 }
