@@ -4,7 +4,10 @@
 #include <stdlib.h>
 
 #include "bench/rig.h"
+#include "lab/keeper.h"
+#include "lab/ports.h"
 #include "util/alloc.h"
+#include "util/error.h"
 
 const struct column port_columns[] = { COLUMN("name", "Port", UNIT_TEXT, COLUMN_SHOW),
 				       COLUMN("state", "State", UNIT_TEXT, COLUMN_SHOW),
@@ -80,6 +83,27 @@ void port_report(struct row *row, const struct rig_port *port)
 		row_set_u64(row, "ptp_clock", info->ptp_clock);
 }
 
+struct listing {
+	struct dctest *tester;
+	struct result *result;
+};
+
+struct listing_options {
+	const char *lab;
+};
+
+static const struct option_spec specs[] = {
+	{ .name = "lab",
+	  .type = &option_string,
+	  OPTION_FIELD(struct listing_options, lab),
+	  .placeholder = "LAB",
+	  .help = "List the interfaces of this running lab or lab file" },
+	{}
+};
+
+static const struct option_group listing_group = OPTION_GROUP("Ports", struct listing_options,
+							      specs);
+
 static void add_row(struct result *result, const struct dctest_port_info *info)
 {
 	struct rig_port port;
@@ -88,47 +112,58 @@ static void add_row(struct result *result, const struct dctest_port_info *info)
 	port_report(result_add_row(result), &port);
 }
 
-static int list_all(struct dctest *tester, struct result *result)
+static void note_labs(void)
+{
+	struct name_list labs = {};
+
+	keeper_list(&labs);
+	list_each(name, labs)
+		note("lab %s is up; 'dctest ports --lab %s' lists its ports", name, name);
+	names_free(&labs);
+}
+
+static int list_all(const struct listing *listing)
 {
 	struct dctest_port_info *infos;
 	size_t count;
 	int err;
 
-	err = dctest_port_list(tester, &infos, &count);
+	err = dctest_port_list(listing->tester, &infos, &count);
 	if (err)
-		return err;
+		return library_failure(listing->tester, err);
 	for (size_t i = 0; i < count; i++)
-		add_row(result, &infos[i]);
+		add_row(listing->result, &infos[i]);
 	free(infos);
+	note_labs();
 	return 0;
 }
 
-static int list_named(struct dctest *tester, struct result *result, char *const *names)
+static int list_one(const char *name, const struct lab_port_place *place, void *context)
 {
-	for (; *names; names++) {
-		struct dctest_port_config config = { .name = *names };
-		struct dctest_port_info info;
-		int err;
+	struct dctest_port_config config = { .name = name, .netns_fd = place->netns_fd };
+	const struct listing *listing = context;
+	struct dctest_port_info info;
+	int err;
 
-		err = dctest_port_describe(tester, &config, &info);
-		if (err)
-			return err;
-		add_row(result, &info);
-	}
+	err = dctest_port_describe(listing->tester, &config, &info);
+	if (err)
+		return library_failure(listing->tester, err);
+	info.speed_bps = place->speed_bps ?: info.speed_bps;
+	add_row(listing->result, &info);
 	return 0;
 }
 
 static int run_ports(const struct invocation *call)
 {
-	struct dctest *tester = must_alloc(dctest_create());
+	const struct listing_options *options = options_get(call->options, &listing_group);
+	struct listing listing = { must_alloc(dctest_create()), call->result };
 	int err;
 
-	if (call->argument_count)
-		err = list_named(tester, call->result, call->arguments);
+	if (call->argument_count || options->lab)
+		err = lab_ports_visit(options->lab, call->arguments, list_one, &listing);
 	else
-		err = list_all(tester, call->result);
-	err = library_failure(tester, err);
-	dctest_destroy(tester);
+		err = list_all(&listing);
+	dctest_destroy(listing.tester);
 	return err;
 }
 
@@ -140,7 +175,9 @@ static const struct command ports_command = {
 	.summary = "List the ports that a test could use",
 	.description =
 		"Shows the Ethernet ports of this network namespace and of the named ones, with the engine that would drive each and the timestamps that its driver offers. It sends nothing.",
-	.examples = STRINGS("dctest ports", "dctest ports eth1 lab/eth0 --json"),
+	.examples = STRINGS("dctest ports", "dctest ports eth1 lab/eth0 --json",
+			    "dctest ports --lab examples/nat.yaml"),
+	.options = OPTION_GROUPS(&listing_group),
 	.arguments = "[PORT...]",
 	.max_arguments = DCTEST_PORTS_MAX,
 	.layout = &layout,

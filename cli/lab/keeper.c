@@ -119,6 +119,16 @@ static void do_ports(struct request *request)
 	}
 }
 
+static void do_interfaces(struct request *request)
+{
+	list_each(node, request->keeper->lab->nodes) {
+		list_each(port, node->ports)
+			message_add(&request->answer, "%s/%s", node->name, port->name);
+		list_each(plug, node->plugs)
+			message_add(&request->answer, "%s/%s", node->name, plug->text);
+	}
+}
+
 static void add_cores(struct message *answer, const struct lab *lab)
 {
 	cpu_set_t taken = {};
@@ -188,7 +198,7 @@ static const struct verb {
 	{ "exec", do_exec, 4, true },	      { "terminal", do_terminal, 0, true },
 	{ "ports", do_ports, 0, true },	      { "port", do_port, 2, false },
 	{ "apply", do_apply, 1, false },      { "detach", do_detach, 0, false },
-	{ "down", do_down, 0, false },
+	{ "down", do_down, 0, false },	      { "interfaces", do_interfaces, 0, false },
 };
 
 static bool comes_from_host(int connection)

@@ -100,7 +100,10 @@ void message_answer(int connection, struct message *answer)
 	}
 	message_add(answer, "%d", failure_status());
 	failure_clear();
-	message_send(connection, answer);
+	if (message_send(connection, answer) != -EMSGSIZE)
+		return;
+	fail(EXIT_USAGE, "the lab's answer is too long; ask about a part of the lab");
+	message_answer(connection, answer);
 }
 
 int message_await(int connection, struct message *answer)
@@ -127,7 +130,8 @@ int message_ask(int connection, const char *const *words, struct message *answer
 
 	for (; *words; words++)
 		message_add(&request, "%s", *words);
-	message_send(connection, &request);
+	if (message_send(connection, &request) == -EMSGSIZE)
+		return fail(EXIT_USAGE, "the request is too long for the lab");
 	err = message_await(connection, answer ?: &unwanted);
 	message_free(&unwanted);
 	return err;

@@ -230,6 +230,48 @@ int lab_ports_begin(struct options *options)
 	return err ?: gain_rights(&state.ports.items[0]->answer);
 }
 
+static void forget_ports(void)
+{
+	list_each(port, state.ports) {
+		message_free(&port->answer);
+		free(port->name);
+		free(port);
+	}
+	state.ports.count = 0;
+}
+
+int lab_ports_visit(const char *lab, char *const *names,
+		    int (*visit)(const char *name, const struct lab_port_place *place,
+				 void *context),
+		    void *context)
+{
+	struct message all = {};
+	int err = lab ? open_lab(lab) : 0;
+
+	if (!err && lab && !*names) {
+		err = message_ask(state.connection, STRINGS("interfaces"), &all);
+		list_push(all.words, NULL);
+		names = all.words.items;
+	}
+	/* One at a time, since each answer holds descriptors. */
+	for (; !err && *names; names++) {
+		struct lab_port_place place = {};
+
+		err = find_port(*names, lab);
+		if (!err && state.ports.count) {
+			const struct message *answer = &state.ports.items[0]->answer;
+
+			place.netns_fd = answer->fds[PORT_NETNS];
+			place.speed_bps = strtoull(answer->words.items[PORT_SPEED], NULL, 10);
+			err = gain_rights(answer);
+		}
+		err = err ?: visit(*names, &place, context);
+		forget_ports();
+	}
+	message_free(&all);
+	return err;
+}
+
 static int open_host(const char *node)
 {
 	struct message answer = {};
@@ -262,11 +304,7 @@ int lab_open_netns(const char *name)
 
 void lab_ports_end(void)
 {
-	list_each(port, state.ports) {
-		message_free(&port->answer);
-		free(port->name);
-		free(port);
-	}
+	forget_ports();
 	free(state.ports.items);
 	names_free(&state.texts);
 	if (state.steered)

@@ -12,6 +12,21 @@
  */
 int lab_ports_begin(struct options *options);
 
+/* Of a port that lab_ports_visit() found. Both are 0 if it is in no lab. */
+struct lab_port_place {
+	int netns_fd;
+	uint64_t speed_bps; /* if the lab gives it one */
+};
+
+/*
+ * In place of lab_ports_begin(), for a command that opens no port: passes @visit each of @names,
+ * which ends with NULL, or without any, every interface of @lab. @lab may be NULL.
+ */
+int lab_ports_visit(const char *lab, char *const *names,
+		    int (*visit)(const char *name, const struct lab_port_place *place,
+				 void *context),
+		    void *context);
+
 /* After any begin. Ends a lab that was started for the command. */
 void lab_ports_end(void);
 

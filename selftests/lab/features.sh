@@ -1,33 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck source=selftests/lib.sh
-source "$(dirname "$0")/../lib.sh"
-
-# A lab that is up outlives the case's session.
-take_labs_down()
-{
-	local name
-
-	for name in test other; do
-		"$DCTEST" lab down $name 2>/dev/null || true
-	done
-}
-
-# up [NAME] <FILE
-up()
-{
-	local name=${1:-test}
-
-	trap take_labs_down EXIT
-	cat >"$name.yaml"
-	expect_exit 0 "$DCTEST" lab up "$name.yaml"
-}
-
-# on STATUS HOSTS COMMAND...
-on()
-{
-	expect_exit "$1" "$DCTEST" lab exec --lab test "$2" -- "${@:3}"
-}
+# shellcheck source=selftests/lab/common.bash
+source "$(dirname "$0")/common.bash"
 
 up_with_two_hosts()
 {

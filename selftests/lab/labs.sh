@@ -1,22 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck source=selftests/lib.sh
-source "$(dirname "$0")/../lib.sh"
-
-examples=$DCTEST_SOURCE/examples
-
-# A lab that is up outlives the case's session.
-up()
-{
-	trap '"$DCTEST" lab down test 2>/dev/null || true' EXIT
-	expect_exit 0 "$DCTEST" lab up "$1" --name test
-}
-
-# on STATUS HOSTS COMMAND...
-on()
-{
-	expect_exit "$1" "$DCTEST" lab exec "$2" -- "${@:3}"
-}
+# shellcheck source=selftests/lab/common.bash
+source "$(dirname "$0")/common.bash"
 
 lab_count_is()
 {
@@ -25,7 +10,7 @@ lab_count_is()
 
 test_nat_clusters_cannot_reach_each_other()
 {
-	up "$examples/nat.yaml"
+	up_from "$examples/nat.yaml"
 	on 0 vm0 ping -c1 vm1
 	on 0 gw ping -c1 vm3
 	on 1 vm0 ping -c1 -W0.2 vm3
@@ -34,7 +19,7 @@ test_nat_clusters_cannot_reach_each_other()
 
 test_prefix_per_host()
 {
-	up "$examples/prefix.yaml"
+	up_from "$examples/prefix.yaml"
 	on 0 vm0 test -x /usr/local/openmpi/bin/env
 	on 0 vm1 test -x /opt/openmpi/bin/env
 	on 1 vm0 test -e /opt/openmpi/bin/env
@@ -42,7 +27,7 @@ test_prefix_per_host()
 
 test_dual_stack()
 {
-	up "$examples/dual-stack.yaml"
+	up_from "$examples/dual-stack.yaml"
 	on 0 vm0 ping -4 -c1 vm2
 	on 0 vm0 ping -6 -c1 vm1
 	on 2 vm0 ping -4 -c1 vm1
@@ -68,7 +53,7 @@ test_open_mpi_stripes_over_both_switches()
 		}
 	END
 	mpicc -o ring ring.c
-	up "$examples/striping.yaml"
+	up_from "$examples/striping.yaml"
 	on 0 vm0 timeout 20 mpirun --allow-run-as-root --bind-to none --mca pml ob1 \
 		--mca btl tcp,self --host vm0,vm1 ./ring
 	for switch in first second; do
@@ -79,7 +64,7 @@ test_open_mpi_stripes_over_both_switches()
 
 test_exec_keeps_writes_inside()
 {
-	up "$examples/striping.yaml"
+	up_from "$examples/striping.yaml"
 	on 7 vm0 sh -c 'touch written && exit 7'
 	on 1 vm1 test -e written
 	[[ ! -e written ]] || fail "a host wrote to the machine"
@@ -91,7 +76,7 @@ test_exec_keeps_writes_inside()
 
 test_apply_rewires_running_hosts()
 {
-	up "$examples/striping.yaml"
+	up_from "$examples/striping.yaml"
 	on 0 vm0 touch kept
 	printf 'hosts: vm[0-2]\ncables: [[vm0, vm2]]\n' >next.yaml
 	expect_exit 0 "$DCTEST" lab apply next.yaml --name test
@@ -117,6 +102,44 @@ test_ports_across_a_fabric()
 		--rate 1kpps --json
 	assert_json stdout '.results[0] | .tx_frames > 0 and .rx_frames == .tx_frames'
 	lab_count_is 0
+}
+
+test_ports_are_listed()
+{
+	expect_exit 0 "$DCTEST" ports --lab "$examples/leaf-spine.yaml" --json
+	assert_json stdout '[.results[] | select(.state == "up" and .speed_bps == 1e7) | .name] |
+		length == 16 and contains(["vm3/eth0", "spine1/eth1"])'
+	lab_count_is 0
+
+	up_from "$examples/striping.yaml"
+	expect_exit 0 "$DCTEST" ports first/vm0 --json
+	assert_json stdout '[.results[].name] == ["first/vm0"]'
+	expect_exit 0 "$DCTEST" ports
+	assert_match "$(<stderr)" 'ports --lab test'
+}
+
+ping_until_captured()
+{
+	on 0 vm0 ping -c1 vm1-eth0
+	! kill -0 "$1" 2>/dev/null
+}
+
+test_capture_on_a_link()
+{
+	up_from "$examples/striping.yaml"
+	"$DCTEST" capture --ports first/vm0 --count 1 --filter icmp --write seen.pcap &>log &
+	wait_for ping_until_captured $!
+	wait $!
+	assert_eq "$(tshark -r seen.pcap -T fields -e icmp.type)" 8 "the ICMP type"
+}
+
+test_works_without_root()
+{
+	cp "$DCTEST" "$examples/nat.yaml" .
+	chmod a+rx . dctest
+	expect_exit 0 setpriv --reuid nobody --regid nogroup --clear-groups \
+		./dctest lab run nat.yaml --on vm0 -- sh -c 'touch /etc/written && ping -c1 vm1'
+	[[ ! -e /etc/written ]] || fail "a host wrote to the machine"
 }
 
 # A refused connection is an answer.
