@@ -9,6 +9,7 @@
 #include "capture/recording.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/input_file.h"
 #include "util/interrupt.h"
 
 #define BYTES_MAX ((size_t)RECORDING_MIB_MAX << 20)
@@ -113,12 +114,12 @@ int recording_scan(const char *path, int (*take)(void *context, const struct sca
 		   void *context)
 {
 	char error[PCAP_ERRBUF_SIZE];
-	FILE *file = fopen(path, "re");
 	pcap_t *pcap;
-	int err;
+	FILE *file;
+	int err = open_input_file(path, &file);
 
-	if (!file)
-		return fail(EXIT_USAGE, "cannot read '%s': %s", path, strerror(errno));
+	if (err)
+		return err;
 	pcap = pcap_fopen_offline_with_tstamp_precision(file, PCAP_TSTAMP_PRECISION_NANO, error);
 	if (!pcap) {
 		fclose(file);

@@ -6,10 +6,10 @@
 
 #include "http/request.h"
 #include "http/server.h"
-#include "http/whole_file.h"
 #include "report/document.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/input_file.h"
 #include "util/text.h"
 
 #define MAX_BODY_BYTES (64 << 20)

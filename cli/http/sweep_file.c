@@ -6,22 +6,13 @@
 
 #include "http/generator.h"
 #include "http/sweep_file.h"
-#include "http/whole_file.h"
+#include "http/sweep_file_header.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/input_file.h"
 #include "util/text.h"
 
 #define MAX_FILE_BYTES (1 << 20)
-#define MAX_CELLS      64
-#define BOM	       "\xef\xbb\xbf"
-
-enum field {
-	CONCURRENCY,
-	RATE,
-	LATENCY,
-	ERRORS,
-	FIELDS
-};
 
 struct cells {
 	char *text[MAX_CELLS];
@@ -32,10 +23,9 @@ struct cells {
 struct reader {
 	struct curve *curve;
 	const char *statistic;
-	bool has_header;
-	int column[FIELDS]; /* -1: none */
-	int width;	    /* of the header */
-	double latency_unit_ns;
+	struct sweep_header header;
+	bool decimal_comma;	 /* some number has one */
+	bool point_before_three; /* some number is written as 1.234 */
 };
 
 static char find_separator(const char *line)
@@ -59,7 +49,7 @@ static char find_separator(const char *line)
 	return found;
 }
 
-static void split(struct cells *cells, char *line)
+static int split(struct cells *cells, char *line)
 {
 	cells->separator = find_separator(line);
 	cells->count = 0;
@@ -86,100 +76,38 @@ static void split(struct cells *cells, char *line)
 	}
 	while (cells->count && !*cells->text[cells->count - 1])
 		cells->count--;
-}
-
-static bool has_any(const char *text, const char *const *words)
-{
-	while (*words && !strcasestr(text, *words))
-		words++;
-	return *words;
-}
-
-/* Whether @word is in @text with no letter or digit beside it. */
-static bool has_word(const char *text, const char *word)
-{
-	for (const char *at = text; (at = strcasestr(at, word)); at++)
-		if ((at == text || !isalnum((unsigned char)at[-1])) &&
-		    !isalnum((unsigned char)at[strlen(word)]))
-			return true;
-	return false;
-}
-
-static enum field field_named(const char *name)
-{
-	if (has_any(name, STRINGS("rps", "qps", "tps", "/s", "per_s", "per s", "throughput")) ||
-	    has_word(name, "rate"))
-		return has_any(name, STRINGS("error", "fail", "byte", "kb", "mb")) ? FIELDS : RATE;
-	if (has_any(name, STRINGS("concurren", "connections", "users", "clients", "threads")))
-		return CONCURRENCY;
-	if (has_any(name, STRINGS("errors", "fail")))
-		return ERRORS;
-	if (has_any(name, STRINGS("latenc", "response", "ms", "milli", "time", "mean", "avg")))
-		return LATENCY;
-	return FIELDS;
-}
-
-static double unit_ns_of(const char *name)
-{
-	if (has_word(name, "ns"))
-		return 1;
-	if (has_word(name, "us") || has_any(name, STRINGS("\xc2\xb5s", "\xce\xbcs", "micro")))
-		return 1e3;
-	if (has_word(name, "s") || has_word(name, "sec") || has_word(name, "seconds"))
-		return 1e9;
-	return 1e6;
-}
-
-/* Of several columns of latency: the statistic asked for, else one that names no other. */
-static int latency_rank(const struct reader *reader, const char *name)
-{
-	if (has_word(name, reader->statistic) ||
-	    (!strcmp(reader->statistic, "mean") && has_any(name, STRINGS("avg", "average"))))
-		return 2;
-	return !has_any(name,
-			STRINGS("min", "max", "mean", "avg", "median", "p5", "p7", "p9", "%"));
-}
-
-/* A line that names fewer than two of the columns is a title. */
-static int read_header(struct reader *reader, const struct cells *cells)
-{
-	int column[FIELDS + 1] = { -1, -1, -1, -1, -1 }, named = 0, spare = 0;
-
-	for (int i = 0; i < cells->count; i++) {
-		enum field field = field_named(cells->text[i]);
-
-		named += field < ERRORS && column[field] < 0;
-		if (column[field] < 0 ||
-		    (field == LATENCY && latency_rank(reader, cells->text[i]) >
-						 latency_rank(reader, cells->text[column[field]])))
-			column[field] = i;
-	}
-	if (named < 2)
-		return 0;
-	for (enum field field = 0; field < ERRORS; field++) {
-		while (spare == column[CONCURRENCY] || spare == column[RATE] ||
-		       spare == column[LATENCY])
-			spare++;
-		if (column[field] >= 0)
-			continue;
-		if (cells->count != ERRORS)
-			return 0;
-		column[field] = spare;
-	}
-	memcpy(reader->column, column, sizeof(reader->column));
-	reader->has_header = true;
-	reader->width = cells->count;
-	reader->latency_unit_ns = unit_ns_of(cells->text[column[LATENCY]]);
-	if (!latency_rank(reader, cells->text[column[LATENCY]]))
-		return fail(EXIT_USAGE,
-			    "no column has the %s latency; choose one with --percentile",
-			    reader->statistic);
+	if (line && line[strspn(line, (char[]){ cells->separator, ' ', '\0' })])
+		return fail(EXIT_USAGE, "a line has more than %d cells; remove some", MAX_CELLS);
 	return 0;
 }
 
 static bool is_numeric(const char *text)
 {
 	return isdigit((unsigned char)text[strspn(text, "+-.")]);
+}
+
+/* Whether @mark, in @cell, stands where one that parts thousands could. */
+static bool may_group(const char *cell, const char *mark)
+{
+	return mark && *cell != '0' && mark - cell <= 3 && strspn(mark + 1, "0123456789") == 3;
+}
+
+static int check_marks(struct reader *reader, const char *cell)
+{
+	const char *comma = strchr(cell, ','), *point = strchr(cell, '.');
+
+	if (!point && may_group(cell, comma))
+		return fail(
+			EXIT_USAGE,
+			"the comma in '%.40s' may mark thousands or decimals; drop it, or use a point",
+			cell);
+	reader->decimal_comma |= comma && (!point || point < comma);
+	reader->point_before_three |= !comma && may_group(cell, point);
+	if (reader->decimal_comma && reader->point_before_three)
+		return fail(
+			EXIT_USAGE,
+			"beside decimal commas, a point as in 1.234 may mark thousands; drop such points");
+	return 0;
 }
 
 static int read_number(const char *cell, enum unit unit, double scale, double *value)
@@ -200,27 +128,49 @@ static int read_number(const char *cell, enum unit unit, double scale, double *v
 	err = parse_real(plain, unit, value);
 	free(plain);
 	*value *= scale;
-	if (err)
-		return fail(EXIT_USAGE, "'%.40s' is not a number of 0 or more", cell);
-	if (comma && !point && *cell != '0' && strspn(comma + 1, "0123456789") == 3 &&
-	    comma - cell <= 3)
-		return fail(
-			EXIT_USAGE,
-			"the comma in '%.40s' may mark thousands or decimals; drop it, or use a point",
-			cell);
+	return err ? fail(EXIT_USAGE, "'%.40s' is not a number of 0 or more", cell) : 0;
+}
+
+/* Counts, shares and rates of errors all say that there were some. */
+static int read_errors(const struct sweep_header *header, const struct cells *cells, double *most)
+{
+	int err = 0;
+
+	for (int i = 0; !err && i < cells->count; i++) {
+		const char *cell = cells->text[i];
+		double errors = 0;
+
+		if (header->counts_errors[i] && *cell)
+			err = read_number(cell, strchr(cell, '%') ? UNIT_PERCENT : UNIT_COUNT, 1,
+					  &errors);
+		*most = fmax(*most, errors);
+	}
+	return err;
+}
+
+static int check_rivals(const struct sweep_header *header)
+{
+	for (enum field field = 0; field < ERRORS; field++) {
+		if (header->rival[field] >= 0)
+			return fail(EXIT_USAGE,
+				    "columns %d and %d could both be the %s; remove one",
+				    header->column[field] + 1, header->rival[field] + 1,
+				    STRINGS("concurrency", "rate", "latency")[field]);
+	}
 	return 0;
 }
 
-static int read_step(struct reader *reader, const struct cells *cells)
+static int read_values(struct reader *reader, const struct cells *cells, double value[FIELDS])
 {
-	static const enum unit units[FIELDS] = { UNIT_COUNT, UNIT_PER_SECOND, UNIT_NS, UNIT_COUNT };
-	static const int usual[FIELDS] = { 0, 1, 2, -1 };
-	const int *column = reader->column;
-	double value[FIELDS] = {};
-	struct step step;
+	static const enum unit units[ERRORS] = { UNIT_COUNT, UNIT_PER_SECOND, UNIT_NS };
+	static const int usual[ERRORS] = { 0, 1, 2 };
+	const struct sweep_header *header = &reader->header;
+	const double *scale = header->scale;
+	const int *column = header->column;
+	int err = 0;
 
 	/* Where spaces part the cells they also split names, so only the order can be trusted. */
-	if (!reader->has_header || (cells->separator == ' ' && reader->width != cells->count)) {
+	if (!header->width || (cells->separator == ' ' && header->width != cells->count)) {
 		if (cells->count != ERRORS || column[CONCURRENCY] > column[RATE] ||
 		    column[RATE] > column[LATENCY])
 			return fail(
@@ -228,26 +178,33 @@ static int read_step(struct reader *reader, const struct cells *cells)
 				"expected concurrency, requests/s and milliseconds, or a header that names each of the %d cells",
 				cells->count);
 		column = usual;
-	} else if (cells->count > reader->width) {
+		scale = header->split_scale;
+	} else if (cells->count > header->width) {
 		return fail(EXIT_USAGE,
 			    "%d cells are under a header of %d; quote numbers with commas",
-			    cells->count, reader->width);
+			    cells->count, header->width);
+	} else {
+		err = check_rivals(header) ?: read_errors(header, cells, &value[ERRORS]);
 	}
-	for (enum field field = 0; field < FIELDS; field++) {
-		const char *cell = column[field] >= 0 && column[field] < cells->count
-					   ? cells->text[column[field]]
-					   : "";
-		int err = 0;
+	for (enum field field = 0; !err && field < ERRORS; field++) {
+		const char *cell = column[field] < cells->count ? cells->text[column[field]] : "";
 
-		if (*cell)
-			err = read_number(cell, units[field],
-					  field == LATENCY ? reader->latency_unit_ns : 1,
-					  &value[field]);
-		else if (field != ERRORS)
-			err = fail(EXIT_USAGE, "cell %d is empty; fill it in", column[field] + 1);
-		if (err)
-			return err;
+		if (!*cell)
+			return fail(EXIT_USAGE, "cell %d is empty; fill it in", column[field] + 1);
+		err = read_number(cell, units[field], scale[field], &value[field])
+			      ?: check_marks(reader, cell);
 	}
+	return err;
+}
+
+static int read_step(struct reader *reader, const struct cells *cells)
+{
+	double value[FIELDS] = {};
+	struct step step;
+	int err = read_values(reader, cells, value);
+
+	if (err)
+		return err;
 	if (value[CONCURRENCY] < 1 || value[CONCURRENCY] > MAX_CONNECTIONS ||
 	    value[CONCURRENCY] != floor(value[CONCURRENCY]))
 		return fail(EXIT_USAGE, "concurrency must be a whole number from 1 to 1M");
@@ -265,71 +222,54 @@ static int read_step(struct reader *reader, const struct cells *cells)
 	return 0;
 }
 
-static int read_line(struct reader *reader, char *line)
+static int read_words(struct reader *reader, const struct cells *cells)
 {
-	int numbers = 0, words = 0;
+	if (reader->curve->count)
+		return 0;
+	return sweep_header_read(&reader->header, cells->text, cells->count, reader->statistic);
+}
+
+static int read_line(void *context, char *line)
+{
+	struct reader *reader = context;
+	const struct sweep_header *header = &reader->header;
+	int numbers = 0, words = 0, err;
 	struct cells cells;
 
 	line += strspn(line, " ");
 	if (*line == '#')
 		return 0;
-	split(&cells, line);
+	err = split(&cells, line);
+	if (err)
+		return err;
 	for (int i = 0; i < cells.count; i++) {
 		numbers += is_numeric(cells.text[i]);
 		words += *cells.text[i] && !is_numeric(cells.text[i]);
 	}
 	if (!numbers)
-		return reader->curve->count ? 0 : read_header(reader, &cells);
+		return read_words(reader, &cells);
 	/* A title or a footnote may well have a number in it. */
 	if (numbers <= words &&
-	    !(reader->has_header && reader->column[CONCURRENCY] < cells.count &&
-	      is_numeric(cells.text[reader->column[CONCURRENCY]])) &&
+	    !(header->width && header->column[CONCURRENCY] < cells.count &&
+	      is_numeric(cells.text[header->column[CONCURRENCY]])) &&
 	    !(reader->curve->count && is_numeric(cells.text[0])))
-		return reader->curve->count ? 0 : read_header(reader, &cells);
-	if (numbers == 1 && !words && !reader->curve->count && !reader->has_header)
+		return read_words(reader, &cells);
+	if (numbers == 1 && !words && !reader->curve->count && !header->width)
 		return 0;
 	return read_step(reader, &cells);
 }
 
-int sweep_file_parse(struct curve *curve, char *text, const char *statistic)
-{
-	struct reader reader = { .curve = curve, .statistic = statistic, .latency_unit_ns = 1e6 };
-
-	if (!strncmp(text, BOM, strlen(BOM)))
-		text += strlen(BOM);
-	for (unsigned int number = 1; *text; number++) {
-		char *line = text, *end = text + strcspn(text, "\r\n");
-		int err;
-
-		text = end + !!*end + !strncmp(end, "\r\n", 2);
-		*end = '\0';
-		err = read_line(&reader, line);
-		if (err) {
-			failure_add_context("line %u", number);
-			return err;
-		}
-	}
-	if (curve->count < 2)
-		return fail(
-			EXIT_USAGE,
-			"a curve needs two or more rows of concurrency, requests/s and milliseconds");
-	return 0;
-}
-
 int sweep_file_read(struct curve *curve, const char *path, const char *statistic)
 {
-	size_t length;
-	char *text;
-	int err = read_whole_file(path, MAX_FILE_BYTES, &text, &length);
+	struct reader reader = { .curve = curve,
+				 .statistic = statistic,
+				 .header.split_scale = { 1, 1, NSEC_PER_MSEC } };
+	int err = read_lines(path, MAX_FILE_BYTES, read_line, &reader);
 
-	if (err)
-		return err;
-	if (strlen(text) != length)
-		err = fail(EXIT_USAGE, "this is UTF-16 or not text; save it as UTF-8 CSV");
-	else
-		err = sweep_file_parse(curve, text, statistic);
-	if (err)
-		failure_add_context("%s", path);
-	free(text);
+	if (!err && curve->count < 2)
+		return fail(
+			EXIT_USAGE,
+			"%s: a curve needs two or more rows of concurrency, requests/s and milliseconds",
+			path);
 	return err;
 }

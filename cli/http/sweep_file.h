@@ -7,9 +7,8 @@
 
 /*
  * Where a header names several latencies, the one whose name has @statistic ("mean", "p99") is
- * taken. Both fail with EXIT_USAGE. Parsing changes @text.
+ * taken. Fails with EXIT_USAGE.
  */
 int sweep_file_read(struct curve *curve, const char *path, const char *statistic);
-int sweep_file_parse(struct curve *curve, char *text, const char *statistic);
 
 #endif

@@ -13,7 +13,10 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/error.h"
+#include "util/input_file.h"
 #include "util/text.h"
+
+#define MAX_CA_BYTES (16 << 20)
 
 /* What servers choose anyway comes first, so that one key share is enough. */
 #define PRIORITIES "NORMAL:-GROUP-ALL:+GROUP-X25519:+GROUP-ALL"
@@ -68,6 +71,23 @@ gnutls_session_t target_tls_session(const struct target *target)
 	return session;
 }
 
+static int load_ca_file(struct target *target)
+{
+	size_t length;
+	char *pem;
+	int err = read_whole_file(target->ca_file, MAX_CA_BYTES, &pem, &length);
+
+	if (!err && gnutls_certificate_set_x509_trust_mem(target->credentials,
+							  &(gnutls_datum_t){ (void *)pem, length },
+							  GNUTLS_X509_FMT_PEM) <= 0)
+		err = fail(EXIT_USAGE, "cannot read a certificate from '%s'; give a PEM file",
+			   target->ca_file);
+	if (err)
+		failure_add_context("--ca");
+	free(pem);
+	return err;
+}
+
 static int load_authorities(struct target *target)
 {
 	if (gnutls_certificate_allocate_credentials(&target->credentials) ||
@@ -75,13 +95,9 @@ static int load_authorities(struct target *target)
 		return fail(EXIT_UNMEASURED, "cannot set up GnuTLS; check its configuration");
 	if (target->insecure)
 		return 0;
-	if (!target->ca_file)
-		gnutls_certificate_set_x509_system_trust(target->credentials);
-	else if (gnutls_certificate_set_x509_trust_file(target->credentials, target->ca_file,
-							GNUTLS_X509_FMT_PEM) <= 0)
-		return fail(EXIT_USAGE,
-			    "--ca: cannot read a certificate from '%s'; give a PEM file",
-			    target->ca_file);
+	if (target->ca_file)
+		return load_ca_file(target);
+	gnutls_certificate_set_x509_system_trust(target->credentials);
 	return 0;
 }
 

@@ -12,10 +12,9 @@
 
 #include "util/macros.h"
 
-#define DOCUMENT_MIB_MAX     16
-#define DOCUMENT_DEPTH_MAX   32
-#define DOCUMENT_NODES_MAX   1000000 /* with aliases expanded */
-#define DOCUMENT_ANCHORS_MAX 1000
+#define DOCUMENT_MIB_MAX   16
+#define DOCUMENT_DEPTH_MAX 32
+#define DOCUMENT_NODES_MAX 1000000 /* with aliases expanded */
 
 enum node_kind {
 	NODE_NULL,
@@ -44,6 +43,7 @@ void node_note(const struct node *node, const char *fmt, ...) __printf(2, 3);
 
 /* Letter case and underscores do not count, so Protocol Buffers' "txRx" is "tx_rx". */
 bool same_name(const char *a, const char *b);
+int name_order(const char *a, const char *b);
 
 struct node *node_get(struct node *map, const char *key);
 /* For a value that has no default, where a null says just that. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the parser's events to a tree. libyaml's own loader would set no limits. */
-#include <errno.h>
+#include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
@@ -8,43 +9,63 @@
 #include "util/document.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/input_file.h"
 
 #define BYTES_MAX (DOCUMENT_MIB_MAX << 20)
-#define KEYS_MAX  256
 
 struct anchor {
-	char *name;
 	const struct node *node;
+	char name[];
 };
 
 struct loader {
 	const char *path;
-	unsigned char *bytes;
+	char *bytes;
 	size_t length;
 	yaml_parser_t parser;
 	yaml_event_t event;
 	size_t nodes;
 	size_t text_bytes;
-	struct anchor anchors[DOCUMENT_ANCHORS_MAX];
-	size_t anchor_count;
+	void *anchors; /* for tsearch() */
 };
 
-static int read_file(struct loader *loader)
+/* The value of "\uXXXX" at @text, or 0. */
+static unsigned long escaped_code(const char *text)
 {
-	FILE *file = fopen(loader->path, "re");
-	int err = 0;
+	char digits[5] = {}, *end;
+	unsigned long code;
 
-	if (!file)
-		return fail(EXIT_USAGE, "cannot read '%s': %s", loader->path, strerror(errno));
-	loader->bytes = xcalloc(BYTES_MAX + 1, 1);
-	loader->length = fread(loader->bytes, 1, BYTES_MAX + 1, file);
-	if (ferror(file))
-		err = fail(EXIT_USAGE, "cannot read '%s': %s", loader->path, strerror(errno));
-	else if (loader->length > BYTES_MAX)
-		err = fail(EXIT_USAGE, "%s is larger than %d MiB; use ranges or counters for lists",
-			   loader->path, DOCUMENT_MIB_MAX);
-	fclose(file);
-	return err;
+	if (text[0] != '\\' || text[1] != 'u')
+		return 0;
+	memcpy(digits, text + 2, strnlen(text + 2, 4));
+	code = strtoul(digits, &end, 16);
+	return end == digits + 4 ? code : 0;
+}
+
+/* JSON writes a character past U+FFFF as two escapes, where the parser takes only YAML's one. */
+static void join_surrogates(struct loader *loader)
+{
+	const char *in = loader->bytes, *end = in + loader->length;
+	char *out = loader->bytes;
+
+	if (in[strspn(in, " \t\r\n\xef\xbb\xbf")] != '{')
+		return;
+	while (in < end) {
+		unsigned long high = escaped_code(in);
+		unsigned long low = high >> 10 == 0xd800 >> 10 ? escaped_code(in + 6) : 0;
+
+		if (low >> 10 == 0xdc00 >> 10) {
+			in += 12;
+			out += sprintf(out, "\\U%08lx",
+				       0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
+			continue;
+		}
+		if (*in == '\\' && in + 1 < end)
+			*out++ = *in++;
+		*out++ = *in++;
+	}
+	*out = '\0';
+	loader->length = out - loader->bytes;
 }
 
 static int refuse(const struct loader *loader, const char *cause)
@@ -67,12 +88,11 @@ static const char *likely_remedy(const struct loader *loader, size_t line)
 		{ "```", "remove the Markdown fence" },
 		{ "\xc2\xa0", "replace the no-break space with a plain one" },
 		{ "// ", "remove the comment, or begin it with #" },
-		{ "\\ud", "write the character itself in place of its escapes" },
 	};
-	const char *text = (const char *)loader->bytes, *start = text, *end = text;
+	const char *start = loader->bytes, *end = start;
 
 	for (size_t i = 0; i <= line && *end; i++) {
-		if (i + 1 == line)
+		if (i + 2 == line)
 			start = end;
 		end = strchrnul(end + 1, '\n');
 	}
@@ -143,29 +163,71 @@ static int copy_node(struct loader *loader, struct node *to, const struct node *
 	return err;
 }
 
-static int load_alias(struct loader *loader, struct node *node, unsigned int depth)
+static struct anchor *new_anchor(const yaml_char_t *name, const struct node *node)
 {
-	const char *name = (char *)loader->event.data.alias.anchor;
+	size_t size = strlen((const char *)name) + 1;
+	struct anchor *anchor = xcalloc(1, sizeof(*anchor) + size);
 
-	for (size_t i = loader->anchor_count; i--;) {
-		if (!strcmp(loader->anchors[i].name, name))
-			return copy_node(loader, node, loader->anchors[i].node, depth);
-	}
-	return refuse(loader, "this alias refers to no anchor that is complete before it");
+	anchor->node = node;
+	memcpy(anchor->name, name, size);
+	return anchor;
 }
 
-static const struct node *find_key(const struct node *map, const char *key)
+static int compare_anchors(const void *a, const void *b)
 {
-	for (size_t i = 0; i < map->count; i++) {
-		if (same_name(map->items[i]->key, key))
-			return map->items[i];
-	}
-	return NULL;
+	return strcmp(((const struct anchor *)a)->name, ((const struct anchor *)b)->name);
+}
+
+/* Takes over @anchor, which replaces any of its name. */
+static void keep_anchor(struct loader *loader, struct anchor *anchor)
+{
+	struct anchor **slot = must_alloc(tsearch(anchor, &loader->anchors, compare_anchors));
+
+	if (*slot != anchor)
+		free(*slot);
+	*slot = anchor;
+}
+
+static int load_alias(struct loader *loader, struct node *node, unsigned int depth)
+{
+	struct anchor *wanted = new_anchor(loader->event.data.alias.anchor, NULL);
+	struct anchor **found = tfind(wanted, &loader->anchors, compare_anchors);
+
+	free(wanted);
+	if (!found)
+		return refuse(loader, "this alias refers to no anchor that is complete before it");
+	return copy_node(loader, node, (*found)->node, depth);
+}
+
+/* A map that is being loaded. */
+struct open_map {
+	struct node *node;
+	unsigned int depth; /* of its items */
+	void *keys;	    /* its items, for tsearch() */
+};
+
+static int compare_keys(const void *a, const void *b)
+{
+	return name_order(((const struct node *)a)->key, ((const struct node *)b)->key);
+}
+
+static struct node *find_key(const struct open_map *map, const char *key)
+{
+	struct node **found = tfind(&(struct node){ .key = (char *)key }, &map->keys, compare_keys);
+
+	return found ? *found : NULL;
+}
+
+static struct node *add_key(struct open_map *map, const char *key, size_t line)
+{
+	struct node *node = add_item(map->node, key, line);
+
+	must_alloc(tsearch(node, &map->keys, compare_keys));
+	return node;
 }
 
 /* YAML's "<<": the keys of @from, a map or a list of them, that @map lacks. */
-static int merge(struct loader *loader, struct node *map, const struct node *from,
-		 unsigned int depth)
+static int merge(struct loader *loader, struct open_map *map, const struct node *from)
 {
 	int err = from->kind == NODE_LIST ? 0 : node_expect(from, NODE_MAP);
 
@@ -173,18 +235,17 @@ static int merge(struct loader *loader, struct node *map, const struct node *fro
 		const struct node *item = from->items[i];
 
 		if (from->kind == NODE_LIST)
-			err = merge(loader, map, item, depth);
-		else if (map->count == KEYS_MAX)
-			err = refuse_past(loader, KEYS_MAX, "keys in one map");
+			err = merge(loader, map, item);
 		else if (!find_key(map, item->key))
-			err = copy_node(loader, add_item(map, item->key, item->line), item, depth);
+			err = copy_node(loader, add_key(map, item->key, item->line), item,
+					map->depth);
 	}
 	return err;
 }
 
 static int load_node(struct loader *loader, struct node *node, unsigned int depth);
 
-static int load_pair(struct loader *loader, struct node *map, unsigned int depth)
+static int load_pair(struct loader *loader, struct open_map *map)
 {
 	const char *key = (char *)loader->event.data.scalar.value;
 	const struct node *twin;
@@ -192,30 +253,35 @@ static int load_pair(struct loader *loader, struct node *map, unsigned int depth
 
 	if (loader->event.type != YAML_SCALAR_EVENT)
 		return refuse(loader, "a key must be a word; fill in any {{ template }} first");
-	if (map->count == KEYS_MAX)
-		return refuse_past(loader, KEYS_MAX, "keys in one map");
 	twin = find_key(map, key);
-	node = add_item(map, key, loader->event.start_mark.line + 1);
+	node = add_key(map, key, loader->event.start_mark.line + 1);
 	if (twin)
 		return node_fail(node, "already given on line %zu; keep one of them", twin->line);
-	return next_event(loader) ?: load_node(loader, node, depth);
+	return next_event(loader) ?: load_node(loader, node, map->depth);
 }
 
-static int load_map(struct loader *loader, struct node *map, unsigned int depth)
+static void keep_item(void *item)
 {
+}
+
+static int load_map(struct loader *loader, struct node *node, unsigned int depth)
+{
+	struct open_map map = { .node = node, .depth = depth + 1 };
 	struct node *merged;
 	int err;
 
 	while (!(err = next_event(loader)) && loader->event.type != YAML_MAPPING_END_EVENT) {
-		err = load_pair(loader, map, depth + 1);
+		err = load_pair(loader, &map);
 		if (err)
 			break;
 	}
-	merged = err ? NULL : (struct node *)find_key(map, "<<");
-	if (!merged)
-		return err;
-	node_skip(merged);
-	return merge(loader, map, merged, depth + 1);
+	merged = err ? NULL : find_key(&map, "<<");
+	if (merged) {
+		node_skip(merged);
+		err = merge(loader, &map, merged);
+	}
+	tdestroy(map.keys, keep_item);
+	return err;
 }
 
 static int load_list(struct loader *loader, struct node *list, unsigned int depth)
@@ -248,16 +314,14 @@ static int load_scalar(struct loader *loader, struct node *node, unsigned int de
 static int load_node(struct loader *loader, struct node *node, unsigned int depth)
 {
 	const yaml_event_t *event = &loader->event;
-	const yaml_char_t *anchor;
-	char *name;
+	struct anchor *anchor;
 	int err;
 
 	if (event->type == YAML_ALIAS_EVENT)
 		return load_alias(loader, node, depth);
 
 	/* The anchor comes first in all three kinds of event. */
-	anchor = event->data.scalar.anchor;
-	name = anchor ? xstrdup((const char *)anchor) : NULL;
+	anchor = event->data.scalar.anchor ? new_anchor(event->data.scalar.anchor, node) : NULL;
 	if (event->type == YAML_SCALAR_EVENT) {
 		err = load_scalar(loader, node, depth);
 	} else if (event->type == YAML_MAPPING_START_EVENT) {
@@ -268,12 +332,8 @@ static int load_node(struct loader *loader, struct node *node, unsigned int dept
 		err = check_limits(loader, node, depth) ?: load_list(loader, node, depth);
 	}
 
-	if (!err && name && loader->anchor_count == DOCUMENT_ANCHORS_MAX)
-		err = refuse_past(loader, DOCUMENT_ANCHORS_MAX, "anchors");
-	if (!err && name)
-		loader->anchors[loader->anchor_count++] = (struct anchor){ name, node };
-	else
-		free(name);
+	if (anchor)
+		keep_anchor(loader, anchor);
 	return err;
 }
 
@@ -306,17 +366,18 @@ int document_load(const char *path, struct node **root)
 
 	*root = xcalloc(1, sizeof(**root));
 	**root = (struct node){ .key = xstrdup(path), .line = 1, .read = true };
-	err = read_file(&loader);
+	err = read_whole_file(path, BYTES_MAX, &loader.bytes, &loader.length);
 	if (!err) {
+		join_surrogates(&loader);
 		must_alloc(yaml_parser_initialize(&loader.parser) ? &loader : NULL);
-		yaml_parser_set_input_string(&loader.parser, loader.bytes, loader.length);
+		yaml_parser_set_input_string(&loader.parser, (yaml_char_t *)loader.bytes,
+					     loader.length);
 		err = load_stream(&loader, *root);
 		yaml_event_delete(&loader.event);
 		yaml_parser_delete(&loader.parser);
 	}
 
-	for (size_t i = 0; i < loader.anchor_count; i++)
-		free(loader.anchors[i].name);
+	tdestroy(loader.anchors, free);
 	free(loader.bytes);
 	if (err) {
 		node_free(*root);

@@ -65,14 +65,24 @@ void node_note(const struct node *node, const char *fmt, ...)
 	free(line);
 }
 
-bool same_name(const char *a, const char *b)
+int name_order(const char *a, const char *b)
 {
 	for (;; a++, b++) {
-		a += strspn(a, "_");
-		b += strspn(b, "_");
-		if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
-			return !*a && !*b;
+		int order;
+
+		while (*a == '_')
+			a++;
+		while (*b == '_')
+			b++;
+		order = tolower((unsigned char)*a) - tolower((unsigned char)*b);
+		if (order || !*a)
+			return order;
 	}
+}
+
+bool same_name(const char *a, const char *b)
+{
+	return !name_order(a, b);
 }
 
 struct node *node_get(struct node *map, const char *key)

@@ -21,8 +21,11 @@ test_rules_as_people_save_them()
 	printf '\xef\xbb\xbfDeny UDP\tfrom 198.18.64.0/20 # guests\r\n\r\n PERMIT tcp to any dport 80' >saved
 	expect_exit 0 "$DCTEST" check acl --rules clean --default deny --json
 	jq -c '[.results[] | del(.rule)]' stdout >expected
-	expect_exit 0 "$DCTEST" check acl --rules saved --default deny --json
-	assert_eq "$(jq -c '[.results[] | del(.rule)]' stdout)" "$(<expected)"
+	printf '# %0600d\rdeny\xc2\xa0udp from 198.18.64.0/20\rpermit tcp dport 80\r' 0 >pasted
+	for file in saved pasted; do
+		expect_exit 0 "$DCTEST" check acl --rules "$file" --default deny --json
+		assert_eq "$(jq -c '[.results[] | del(.rule)]' stdout)" "$(<expected)"
+	done
 }
 
 test_a_hidden_rule_does_not_pass()

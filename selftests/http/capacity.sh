@@ -41,13 +41,41 @@ test_tables_as_people_save_them()
 	gives_the_answer "$(<own.csv)"
 }
 
+# The steps of the table above, under the names and in the units of other tools.
+test_names_and_units_of_columns()
+{
+	local seconds='\n2 65 0.028\n20 175.6 0.111\n50 190 0.2491'
+
+	gives_the_answer "users,rps,latency (secs)${seconds// /,}"
+	gives_the_answer "Concurrent users Requests per second Response time (s)$seconds"
+	gives_the_answer 'vus;rps;latency_usec\n2;65;28\xc2\xa0000\n20;175,6;111\xe2\x80\xaf000\n50;190;249 100'
+	gives_the_answer 'clients,Throughput (req/min),ms\n2,3900,28\n20,10536,111\n50,11400,249.1'
+	gives_the_answer 'clients,kRPS,ms\n2,0.065,28\n20,0.1756,111\n50,0.19,249.1'
+	gives_the_answer 'threads,connections,Time (s),Transfer/sec,Target rate,Requests/sec,Latency\n'\
+'1,2,30,9,500,65,28\n2,20,30,9,500,175.6,111\n4,50,30,9,500,190,249.1'
+}
+
+test_any_column_of_errors_fails_a_step()
+{
+	local column none some
+
+	for column in 'Error %=0.00%=0.40%' 'error rate=0=0.004' 'Failures/s=0.0=2.5' 'timeouts==1'; do
+		IFS='=' read -r column none some <<<"$column"
+		from 0 "users,rps,ms,errors,$column\n1,100,10,0,$none\n10,500,20,0,$none\n50,900,55,0,$some"
+		assert_json stdout '.summary.max_concurrency == 10'
+	done
+}
+
 test_bad_tables()
 {
 	local entry
 
-	for entry in 'two or more rows=' 'line 2.*not a number=1 2 3\n2 x 4' 'twice=1 2 3\n1 2 3' \
-		'thousands=1;1,234;3\n2;3;4' 'line 1.*expected=1 2\n3 4' 'UTF-16=1\0 \0' \
-		'not a number=1 2 3\n2 -3 4' 'whole number=1.5 2 3' 'above 0=1 0 3'; do
+	for entry in 'two or more rows=' 'csv:2: .*not a number=1 2 3\n2 x 4' 'twice=1 2 3\n1 2 3' \
+		'thousands=1;1,234;3\n2;3;4' 'csv:1: expected=1 2\n3 4' 'UTF-16=1\0 \0' \
+		'not a number=1 2 3\n2 -3 4' 'whole number=1.5 2 3' 'above 0=1 0 3' \
+		'point as in 1.234=2;650;28,3\n20;1.750;111' \
+		'columns 3 and 4 could both=users,rps,read ms,write ms\n1,2,3,4\n2,3,4,5' \
+		"more than 256 cells=$(seq -s , 257)"; do
 		from 2 "${entry#*=}"
 		assert_match "$(<stderr)" "${entry%%=*}"
 	done

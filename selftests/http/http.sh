@@ -161,7 +161,7 @@ test_bad_input()
 	refused 2 'line break' "$plain/" -H $'A: b\r\nC: d'
 	refused 2 'not a method' "$plain/" -X 'GET /'
 	refused 2 'follows from the body' "$plain/" -H 'content-length: 1'
-	refused 2 'too large' "$plain/" --body-file /dev/zero
+	refused 2 'larger than 64 MiB' "$plain/" --body-file /dev/zero
 	refused 2 'no network namespace' "$plain/" --netns nowhere
 }
 

@@ -107,6 +107,17 @@ test_as_other_editors_save_it()
 	refused 'no-break space' pasted.yml
 }
 
+test_json_with_every_character_escaped()
+{
+	cat >flow.json <<-'END'
+		{"ports": [{"name": "a"}], "flows": [{"name": "\u00e9 \ud83d\udc69 \\ud83d \/",
+			"tx_rx": {"port": {"tx_name": "a"}}}]}
+	END
+	make_cable a b
+	expect_exit 0 "$DCTEST" send --config flow.json --ports a --count 1 --json
+	assert_eq "$(jq '.results[0].flow' stdout)" "$(jq '.flows[0].name' flow.json)"
+}
+
 test_a_row_for_each_flow()
 {
 	make_switch 2

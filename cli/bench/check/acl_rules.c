@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,12 +7,11 @@
 #include "traffic/hosts.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/input_file.h"
 #include "util/text.h"
 
-#define LINE_SIZE 512
-#define LINES_MAX (16 * ACL_RULES_MAX)
-#define BOM	  "\xef\xbb\xbf"
-#define SPACES	  " \t\r\n"
+#define FILE_BYTES_MAX (4 << 20)
+#define SPACES	       " \t\r\n"
 
 struct acl_options {
 	OPTION_LIST(const char *) rules;
@@ -73,12 +70,12 @@ static int parse_network(struct acl *acl, char *text, __uint128_t *low, __uint12
 	__uint128_t hosts;
 
 	if (!ip_parse(first, &address))
-		return fail(EXIT_USAGE, "'%s' is not an address; write one such as 10.0.0.0/8",
+		return fail(EXIT_USAGE, "'%.60s' is not an address; write one such as 10.0.0.0/8",
 			    first);
 	bits = 8ULL * address.length;
 	prefix = bits;
 	if (text && (parse_whole(text, UNIT_NONE, &prefix) || prefix > bits))
-		return fail(EXIT_USAGE, "'%s' is not a prefix length from 0 to %u", text,
+		return fail(EXIT_USAGE, "'%.60s' is not a prefix length from 0 to %u", text,
 			    (unsigned int)bits);
 	if (acl->address_length && acl->address_length != address.length)
 		return fail(EXIT_USAGE, "the list mixes IPv4 and IPv6; check each by itself");
@@ -113,8 +110,8 @@ static int parse_condition(struct acl *acl, struct acl_rule *rule, const char *w
 	while (!is_protocol && field < ACL_FIELDS && strcasecmp(word, keywords[field]))
 		field++;
 	if (field == ACL_FIELDS)
-		return fail(EXIT_USAGE, "'%s' is unknown; use udp, tcp, from, to, sport or dport",
-			    word);
+		return fail(EXIT_USAGE,
+			    "'%.60s' is unknown; use udp, tcp, from, to, sport or dport", word);
 	if (rule->fields & BIT(field))
 		return fail(EXIT_USAGE, "'%s' comes twice; write two rules", keywords[field]);
 
@@ -154,45 +151,17 @@ static int add_rule(struct acl *acl, const char *text)
 	if (acl->count > ACL_RULES_MAX)
 		err = fail(EXIT_USAGE, "a list has at most %d rules; split it", ACL_RULES_MAX);
 	else if (!rule->permits && strcasecmp(word, "deny"))
-		err = fail(EXIT_USAGE, "a rule begins with permit or deny, not '%s'", word);
+		err = fail(EXIT_USAGE, "a rule begins with permit or deny, not '%.60s'", word);
 	while (!err && (word = strtok_r(NULL, SPACES, &rest)))
 		err = parse_condition(acl, rule, word, &rest);
 	free(copy);
 	return err;
 }
 
-static int add_line(struct acl *acl, char *line, bool is_last)
+static int add_line(void *acl, char *line)
 {
-	if (!strchr(line, '\n') && (!is_last || strlen(line) == LINE_SIZE - 1))
-		return fail(EXIT_USAGE,
-			    "this is not a line of text of under %d bytes; save as UTF-8",
-			    LINE_SIZE);
-	if (!strncmp(line, BOM, strlen(BOM)))
-		line += strlen(BOM);
-	line[strcspn(line, "#\n")] = '\0';
-	line = text_trim(line);
-	if (strchr(line, '\r'))
-		return fail(EXIT_USAGE, "lines end with CR alone; save with LF or CRLF");
+	line = text_trim(strsep(&line, "#"));
 	return *line ? add_rule(acl, line) : 0;
-}
-
-static int add_file(struct acl *acl, const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char line[LINE_SIZE];
-	int err = 0;
-
-	for (int number = 1; file && !err && fgets(line, sizeof(line), file); number++) {
-		err = number > LINES_MAX ? fail(EXIT_USAGE, "the file is too long; split it")
-					 : add_line(acl, line, feof(file));
-		if (err)
-			failure_add_context("%s:%d", path, number);
-	}
-	if (!file || ferror(file))
-		err = fail(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
-	if (file)
-		fclose(file);
-	return err;
 }
 
 int acl_read(struct acl *acl, const struct invocation *call, bool example)
@@ -209,7 +178,7 @@ int acl_read(struct acl *acl, const struct invocation *call, bool example)
 			failure_add_context("--rule '%s'", options->rules.items[i]);
 	}
 	if (!err && options->file)
-		err = add_file(acl, options->file);
+		err = read_lines(options->file, FILE_BYTES_MAX, add_line, acl);
 	for (; !err && example && !options->file && !options->rules.count && *examples; examples++)
 		err = add_rule(acl, *examples);
 	if (!err && !acl->count)
