@@ -110,7 +110,8 @@ $(BUILD)/fuzz/%.o: %.c
 	@$(CLANG) $(BASE_CFLAGS) -Icli $(CPPFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Only a target and the sources whose headers it includes are instrumented, to keep the build short.
-fuzzed = $(sort $(1) $(wildcard $(shell sed -n 's,^.include "\(.*\)\.h".*,cli/\1.c cli/\1_*.c,p' $(1))))
+fuzzed = $(sort $(1) $(wildcard $(shell sed -n -e 's,^ \* covers: ,,p' \
+	-e 's,^.include "\(.*\)\.h".*,cli/\1.c cli/\1_*.c,p' $(1))))
 fuzzer_objects = $(patsubst %.c,$(BUILD)/fuzz/%.o,$(1)) \
 	$(filter-out $(call objects,$(1)),$(CLI_OBJECTS))
 
