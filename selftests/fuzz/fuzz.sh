@@ -4,7 +4,6 @@
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-runs=50000
 folder=$DCTEST_SOURCE/selftests/fuzz
 
 write_seeds()
@@ -14,12 +13,21 @@ write_seeds()
 	[[ -e $1 ]] || return 0
 	while read -r line; do
 		count=$((count + 1))
-		printf '%b' "$line" >"corpus/$count"
-	done < <(sed -E 's/#.*//; s/\s//g; /^$/d; s/../\\x&/g' "$1")
+		case $line in
+		'' | \#*) ;;
+		@*) cp "$DCTEST_SOURCE/${line#@}" "corpus/$count" ;;
+		\"*) printf %b "${line#\"}" >"corpus/$count" ;;
+		*) printf %b "$(sed -E 's/#.*//; s/\s//g; s/../\\x&/g' <<<"$line")" >"corpus/$count" ;;
+		esac
+	done <"$1"
 }
 
 test_survives()
 {
+	local runs
+
+	runs=$(sed -n 's/^ \* runs: //p' "$folder/$1_fuzz.c")
+	runs=${runs:-50000}
 	mkdir corpus
 	write_seeds "$folder/$1.seeds"
 	# The ASan of clang 14 fails at random under the address randomization of newer kernels.
