@@ -14,9 +14,14 @@ roll_call()
 		"2>&1 | grep -c 'connect: Connection refused'"
 }
 
-with_dctest()
+describe_lab()
 {
 	printf 'hosts: h[1-%s]\nswitches: {s: {hosts: "h[1-%s]"}}\n' "$1" "$1" >lab.yaml
+}
+
+with_dctest()
+{
+	describe_lab "$1"
 	"$DCTEST" lab run lab.yaml -- bash roll_call.sh
 }
 
@@ -61,8 +66,33 @@ bench_up_and_down()
 		row "$hosts hosts up and down, beside Mininet" "$ours s" "$theirs s" "${ratio}x" \
 			"${target[@]}"
 	done
-	ours=$(seconds with_dctest 1000)
-	row '1,000 hosts up and down' "$ours s" '' ''
+}
+
+free_kilobytes()
+{
+	awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo
+}
+
+# Without the roll call, in which each of a switch's hosts gets every other's ARP request.
+bench_growth()
+{
+	local hosts began free used up
+
+	for hosts in 100 300 1000; do
+		describe_lab $hosts
+		# The kernel frees the last lab's namespaces a little later.
+		sleep 3
+		free=$(free_kilobytes)
+		began=$EPOCHREALTIME
+		"$DCTEST" lab up lab.yaml &>stderr || fail "$(<stderr)"
+		up=$EPOCHREALTIME
+		used=$((free - $(free_kilobytes)))
+		"$DCTEST" lab down lab &>stderr || fail "$(<stderr)"
+		row "$hosts hosts: up; down; memory, for each" \
+			"$(calc '%.2f ms' "($up - $began) * 1000 / $hosts")" \
+			"$(calc '%.2f ms' "($EPOCHREALTIME - $up) * 1000 / $hosts")" \
+			"$((used / hosts)) kB" '1 MB' "$(verdict "$used / $hosts < 1000")"
+	done
 }
 
 run_benches
