@@ -21,6 +21,7 @@
 
 static const struct option_spec specs[] = {
 	SETTING("ports", option_uint, ports, .initial = "8", .min = 1, .max = DCTEST_PORTS_MAX),
+	SETTING("prefix", option_string, port_prefix, .initial = "m"),
 	SETTING("speed", option_speed, speeds_bps, .initial = "10G", .flags = OPTION_COMMAS),
 	SETTING("mtu", option_uint, mtu, .initial = "9216"),
 	SETTING("buffer", option_u64, buffer_bytes, .initial = "256k"),

@@ -69,6 +69,7 @@ enum queues {
 struct model_config {
 	OPTION_LIST(uint64_t) speeds_bps;
 	unsigned int ports;
+	const char *port_prefix;
 	unsigned int mtu;
 	uint64_t buffer_bytes;
 	uint64_t buffer_frames;

@@ -94,7 +94,7 @@ static void describe_nic(const struct model *model, unsigned int number,
 		.up = true,
 		.carrier = true,
 	};
-	snprintf(info->name, sizeof(info->name), "m%u", number + 1);
+	snprintf(info->name, sizeof(info->name), "%s%u", model->config->port_prefix, number + 1);
 }
 
 static int host_list(struct dctest *tester, struct dctest_port_info **ports, size_t *count)
@@ -116,8 +116,8 @@ static int host_describe(struct dctest *tester, const struct dctest_port_config 
 		if (!strcmp(info->name, config->name))
 			return 0;
 	}
-	return dct_fail(tester, -ENODEV, "the model has no port %s; name m1 to m%u in --ports",
-			config->name, model->config->ports);
+	return dct_fail(tester, -ENODEV, "the model has no port %s; name %s1 to %s in --ports",
+			config->name, model->config->port_prefix, info->name);
 }
 
 static int host_open(struct port *port, const struct dctest_port_config *config)
