@@ -4,6 +4,7 @@
 
 #include "bench/bursts.h"
 #include "bench/rfc2544.h"
+#include "report/chart.h"
 
 #define BURST (COLUMN_HIGHER_IS_BETTER | COLUMN_NEEDS_LOAD)
 /* However unevenly a burst was sent, the device held at least what it had no time to forward. */
@@ -113,9 +114,13 @@ static int measure(struct subject *subject)
 }
 
 const struct layout back_to_back_layout = {
+	.title = "Back-to-back frames",
 	.test = "back-to-back",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.repeats = { .count = "repeats", .stddev = "burst_stddev_frames", .of = "burst_frames" },
+	.charts = CHARTS(LINE_CHART("Longest burst without loss", "frame_size", "burst_frames"),
+			 LINE_CHART("Buffer time", "frame_size", "buffer_time_ns")),
 };
 
 const struct procedure back_to_back_procedure = {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "bench/rate_search.h"
+#include "report/chart.h"
 #include "util/alloc.h"
 #include "util/order.h"
 
@@ -217,7 +218,14 @@ static int run_calibrate(const struct invocation *call)
 	return err;
 }
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "Calibration of the tester",
+	.rows = columns,
+	.summary = bench_summary_columns,
+	.charts = CHARTS(LINE_CHART("Lossless rate of a port", "frame_size", "lossless_port_fps"),
+			 LINE_CHART("The tester's own latency", "frame_size", "latency_floor_ns",
+				    "latency_p99_ns")),
+};
 
 static const struct command calibrate_command = {
 	.name = "calibrate",

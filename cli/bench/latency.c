@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* RFC 2544 section 26.2, with the definitions of RFC 1242 and RFC 8238. */
+#include "bench/charts.h"
 #include "bench/rfc2544.h"
 #include "util/error.h"
 #include "util/series.h"
@@ -41,6 +42,7 @@ const struct column latency_columns[] = {
 	COLUMN("pdv_p99_ns", "PDV p99", UNIT_NS, LATENCY),
 	COLUMN("pdv_max_ns", "PDV max", UNIT_NS, LATENCY),
 	COLUMN("repeats", "Repeats", UNIT_COUNT, 0),
+	COLUMN_INCLUDE(percentile_columns),
 	COLUMN_SUB_ROWS("trials", trial_columns),
 	{}
 };
@@ -161,16 +163,6 @@ void pdv_report(struct row *row, const struct stats *stats)
 	row_set_double(row, "pdv_max_ns", worst.max_ns);
 }
 
-static double percentile_ns(const struct stats *stats, double percent)
-{
-	if (stats->total.hardware.taken)
-		return samples_percentile_ns(&stats->total.hardware, percent) -
-		       stats->latency_excess_ns;
-	return stats_percentile_ns(stats->raw->groups, stats->raw->group_count,
-				   &stats->total.counters, percent) -
-	       stats->latency_excess_ns;
-}
-
 static void report(const struct subject *subject, struct row *row, struct stats *all,
 		   const struct series *means)
 {
@@ -179,11 +171,12 @@ static void report(const struct subject *subject, struct row *row, struct stats 
 		all->limited_by = LIMITED_BY_TESTER;
 
 	workload_report(&subject->workload, row, all);
-	row_set_double(row, "latency_p90_ns", percentile_ns(all, 90));
-	row_set_double(row, "latency_p999_ns", percentile_ns(all, 99.9));
+	row_set_double(row, "latency_p90_ns", stats_latency_ns(all, 90));
+	row_set_double(row, "latency_p999_ns", stats_latency_ns(all, 99.9));
 	row_set_double(row, "latency_stddev_ns", series_stddev(means));
 	row_set_u64(row, "repeats", means->count);
 	pdv_report(row, all);
+	stats_report_percentiles(row, all);
 }
 
 int latency_measure(struct subject *subject, struct row **added, struct stats *all)
@@ -229,12 +222,15 @@ static int measure(struct subject *subject)
 }
 
 const struct layout latency_layout = {
+	.title = "Latency",
 	.test = "latency",
 	.rows = latency_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "offered_fps", "latency_min_ns", "latency_mean_ns",
 			 "latency_p99_ns", "latency_max_ns", "jitter_ns", "pdv_p99_ns",
 			 "latency_definition", "hardware_samples", "loss_percent", "limited_by"),
+	.repeats = { .sub_rows = "trials", .count = "repeats", .stddev = "latency_stddev_ns", .of = "latency_mean_ns", },
+	.charts = CHARTS(LINE_CHART("Latency by frame size", "frame_size", "latency_mean_ns", "latency_min_ns", "latency_p99_ns", "latency_max_ns"), &percentile_chart, &latency_map),
 };
 
 const struct procedure latency_procedure = {

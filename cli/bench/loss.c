@@ -2,6 +2,7 @@
 /* RFC 2544 section 26.3. */
 #include <math.h>
 
+#include "bench/charts.h"
 #include "bench/rfc2544.h"
 #include "util/error.h"
 
@@ -116,11 +117,17 @@ static int measure(struct subject *subject)
 }
 
 const struct layout loss_layout = {
+	.title = "Frame loss rate",
 	.test = "loss",
 	.rows = columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "load_percent", "offered_fps", "forwarding_fps", "tx_frames",
 			 "lost", "loss_percent", "corrupted", "tester_dropped", "limited_by"),
+	.identity = STRINGS("frame_size", "load_percent"),
+	.charts =
+		CHARTS(LINE_CHART("Loss against load", "load_percent", "loss_percent"),
+		       LINE_CHART("Forwarding rate against load", "load_percent", "forwarding_fps"),
+		       &loss_map),
 };
 
 const struct procedure loss_procedure = {

@@ -2,6 +2,7 @@
 /* RFC 2544 section 26.5. */
 #include "bench/continuity.h"
 #include "bench/rfc2544.h"
+#include "report/chart.h"
 #include "util/series.h"
 
 #define OVERLOAD 1.1
@@ -130,9 +131,12 @@ static int measure(struct subject *subject)
 }
 
 const struct layout recovery_layout = {
+	.title = "Recovery from overload",
 	.test = "recovery",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.repeats = { .count = "repeats", .stddev = "recovery_stddev_ns", .of = "recovery_ns" },
+	.charts = CHARTS(BAR_CHART("Time to recover", "recovery_ns")),
 };
 
 const struct procedure recovery_procedure = {

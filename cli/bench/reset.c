@@ -3,6 +3,7 @@
 #include "bench/continuity.h"
 #include "bench/outage.h"
 #include "bench/rfc2544.h"
+#include "report/chart.h"
 #include "util/series.h"
 
 #define RFC_STEADY_NS	   (15 * NSEC_PER_SEC)
@@ -225,9 +226,12 @@ static int measure(struct subject *subject)
 }
 
 const struct layout reset_layout = {
+	.title = "Reset",
 	.test = "reset",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.repeats = { .count = "repeats", .stddev = "outage_stddev_ns", .of = "outage_ns" },
+	.charts = CHARTS(BAR_CHART("Outage", "outage_ns")),
 };
 
 const struct procedure reset_procedure = {

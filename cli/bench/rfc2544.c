@@ -15,6 +15,7 @@ static int run_suite(const struct invocation *call)
 }
 
 static const struct layout layout = {
+	.title = "RFC 2544: network devices",
 	.sections = (const struct layout *const[]){ &throughput_layout, &latency_layout,
 						    &loss_layout, &back_to_back_layout,
 						    &recovery_layout, &reset_layout, NULL },

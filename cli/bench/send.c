@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "bench/broadcast.h"
+#include "bench/charts.h"
 #include "bench/flow_stats.h"
 #include "bench/flows.h"
 #include "bench/render.h"
@@ -100,6 +101,7 @@ static int send_size(struct sending *sending, const struct frame_size *size)
 	struct bench *bench = &sending->bench;
 	struct workload workload;
 	struct stats stats;
+	struct row *row;
 	int err = 0;
 
 	workload_create(&workload, bench, size);
@@ -111,7 +113,9 @@ static int send_size(struct sending *sending, const struct frame_size *size)
 	err = workload_run(&workload, &sending->load, &stats);
 	if (err)
 		goto destroy;
-	workload_report(&workload, result_add_row(bench->rig.result), &stats);
+	row = result_add_row(bench->rig.result);
+	workload_report(&workload, row, &stats);
+	stats_report_percentiles(row, &stats);
 	if (sending->flow_file.stream)
 		err = flow_stats_write(sending->flow_file.stream, &bench->rig,
 				       workload.traffic.streams, &stats);
@@ -326,11 +330,20 @@ close_files:
 	return err;
 }
 
-static const struct column columns[] = { COLUMN("flow", "Flow", UNIT_TEXT, COLUMN_SHOW_IF_SET),
+static const struct column columns[] = { COLUMN("flow", "Flow", UNIT_TEXT,
+						COLUMN_SHOW_IF_SET | COLUMN_NAMES_ROW),
 					 COLUMN_INCLUDE(trial_columns),
+					 COLUMN_INCLUDE(percentile_columns),
 					 {} };
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "Traffic at a set load",
+	.rows = columns,
+	.summary = bench_summary_columns,
+	.identity = STRINGS("flow", "frame_size"),
+	.charts = CHARTS(BAR_CHART("Offered and forwarded", "offered_fps", "forwarding_fps"),
+			 &percentile_chart, PATH_CHARTS),
+};
 
 static const struct command send_command = {
 	.name = "send",

@@ -160,6 +160,7 @@ static void report_row(const struct rig *rig, const struct dctest_trial *trial,
 	row_set_text(row, "flow", part->name);
 	row_set_double(row, "frame_size", mean_size(&excerpt));
 	stats_report(row, rig, &stats);
+	stats_report_percentiles(row, &stats);
 
 	samples_release(&stats);
 	free(stats.paths);

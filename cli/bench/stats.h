@@ -107,6 +107,12 @@ extern const struct column trial_columns[];
 /* Fills in all of trial_columns but the frame size. */
 void stats_report(struct row *row, const struct rig *rig, const struct stats *stats);
 
+/* The latency that @percent of all frames stayed within, by the clock and definition reported. */
+double stats_latency_ns(const struct stats *stats, double percent);
+
+/* After stats_report(), in a row with percentile_columns. */
+void stats_report_percentiles(struct row *row, const struct stats *stats);
+
 /* Of some paths of @stats. It leaves "tx_frames", "tester_dropped" and "flows" to the caller. */
 extern const struct column delivery_columns[];
 void delivery_report(struct row *row, const struct stats *stats, const struct delivery *delivery);

@@ -2,6 +2,7 @@
 /* RFC 2544 section 26.1, and on a mesh RFC 2889 sections 5.1 to 5.4. */
 #include <math.h>
 
+#include "bench/charts.h"
 #include "bench/rfc2544.h"
 
 #define THROUGHPUT (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_LOWER_BOUND)
@@ -90,9 +91,12 @@ static int measure(struct subject *subject)
 }
 
 const struct layout throughput_layout = {
+	.title = "Throughput",
 	.test = "throughput",
 	.rows = throughput_columns,
 	.summary = bench_summary_columns,
+	.identity = STRINGS("frame_size", "loss_goal_percent"),
+	.charts = CHARTS(THROUGHPUT_CHARTS, SEARCH_PATH_CHARTS),
 };
 
 const struct procedure throughput_procedure = {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bench/stats.h"
+#include "report/percentiles.h"
 
 #define FAULT	(COLUMN_LOWER_IS_BETTER | COLUMN_GROWS_WITH_LOAD)
 #define LATENCY (FAULT | COLUMN_CLOCKED)
@@ -49,7 +50,7 @@ const struct column trial_columns[] = {
 	COLUMN("broadcast_frames", "Broadcasts", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("misdelivered", "Misdelivered", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO | FAULT),
 	COLUMN("negative_latencies", "Negative latencies", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
-	COLUMN("sustained", "Sustained", UNIT_BOOL, COLUMN_NEEDS_LOAD),
+	COLUMN("sustained", "Sustained", UNIT_BOOL, COLUMN_HIGHER_IS_BETTER | COLUMN_NEEDS_LOAD),
 	COLUMN("rx_pause_frames", "Pause frames", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("obeyed_pause_frames", "Pauses obeyed", UNIT_COUNT, 0),
 	COLUMN("paused_ns", "Paused", UNIT_NS, COLUMN_SHOW_IF_SET),
@@ -171,4 +172,36 @@ void stats_report(struct row *row, const struct rig *rig, const struct stats *st
 	delivery_report(row, stats, &stats->total);
 	clock_check(rig, stats);
 	report_paths(row, rig, stats);
+}
+
+double stats_latency_ns(const struct stats *stats, double percent)
+{
+	const struct dctest_counters *counters = &stats->total.counters;
+	double filo_ns;
+
+	if (stats->total.hardware.taken)
+		filo_ns = samples_percentile_ns(&stats->total.hardware, percent);
+	else if (counters->received && (percent == 0 || percent == 100))
+		filo_ns = (double)(percent ? counters->latency_max_ns : counters->latency_min_ns);
+	else
+		filo_ns = stats_percentile_ns(stats->raw->groups, stats->raw->group_count, counters,
+					      percent);
+	return filo_ns - stats->latency_excess_ns;
+}
+
+static double latency_at(const void *stats, double percent)
+{
+	return stats_latency_ns(stats, percent);
+}
+
+void stats_report_percentiles(struct row *row, const struct stats *stats)
+{
+	const struct delivery *total = &stats->total;
+
+	/* Whatever withheld the median withholds the rest. */
+	if (!isnan(row_get_number(row, "latency_p50_ns")))
+		percentiles_report(row,
+				   total->hardware.taken ? total->hardware.count
+							 : total->counters.received,
+				   latency_at, stats);
 }

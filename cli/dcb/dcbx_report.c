@@ -309,4 +309,9 @@ static const struct column summary_columns[] = {
 	{}
 };
 
-const struct layout dcbx_layout = { .rows = columns, .summary = summary_columns, .sideways = true };
+const struct layout dcbx_layout = {
+	.title = "DCBX negotiation",
+	.rows = columns,
+	.summary = summary_columns,
+	.sideways = true,
+};

@@ -4,6 +4,7 @@
 
 #include "bench/obey.h"
 #include "dcb/class_bench.h"
+#include "report/chart.h"
 #include "util/error.h"
 
 #define ECN_CE 3
@@ -268,11 +269,15 @@ static const struct column summary_columns[] = {
 };
 
 static const struct layout layout = {
+	.title = "ECN marking",
 	.rows = columns,
 	.summary = summary_columns,
 	.table = STRINGS("load_percent", "frame_size", "offered_fps", "forwarding_fps",
 			 "loss_percent", "latency_mean_ns", "marked_frames", "marked_percent",
 			 "limited_by"),
+	.identity = STRINGS("load_percent", "frame_size", "priority"),
+	.charts = CHARTS(LINE_CHART("Marks against load", "load_percent", "marked_percent"),
+			 LINE_CHART("Latency against load", "load_percent", "latency_mean_ns")),
 };
 
 static const struct command ecn_command = {

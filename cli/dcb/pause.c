@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "dcb/pause.h"
+#include "dcb/timeline.h"
+#include "report/chart.h"
 #include "util/error.h"
 
 #define FIELD(member) OPTION_FIELD(struct pause_options, member)
@@ -133,10 +135,16 @@ static const struct column columns[] = {
 	COLUMN("paused_ns", "Paused", UNIT_NS, IF_SET),
 	COLUMN("sender", "From", UNIT_TEXT, IF_SET),
 	COLUMN("source", "Source", UNIT_TEXT, IF_SET),
+	COLUMN_INCLUDE(timeline_columns),
 	{}
 };
 
-static const struct layout layout = { .rows = columns };
+static const struct layout layout = {
+	.title = "Pause frames",
+	.rows = columns,
+	.identity = STRINGS("port", "priority"),
+	.charts = CHARTS(CHART(CHART_TIMELINE, "Pause timeline", .sub_rows = "timeline")),
+};
 
 static const struct command pause_command = {
 	.name = "pause",

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "dcb/pause.h"
+#include "dcb/timeline.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -175,6 +176,26 @@ static void report_frame(const struct pausing *pausing, unsigned int number, str
 	row_set_double(row, "pause_ns", pause_quanta_ns(quanta, port->speed_bps));
 }
 
+/* Every cycle over the same time, in which the quickest comes round TIMELINE_PAUSES_MAX times. */
+static void report_cycles(const struct pause_options *options, struct row *row)
+{
+	const struct pause_cycle *cycles = options->cycles.items;
+	double end_ns = (double)options->duration_ns;
+
+	for (size_t i = 0; i < options->cycles.count; i++)
+		end_ns = fmin(end_ns, (double)cycles[i].period_ns * TIMELINE_PAUSES_MAX);
+	for (size_t i = 0; i < options->cycles.count; i++) {
+		char *name = xasprintf("priority %u as scheduled", cycles[i].priority);
+		struct lane lane = { .row = row, .name = name };
+
+		for (uint64_t at_ns = 0; (double)at_ns < end_ns; at_ns += cycles[i].period_ns)
+			lane_add(&lane, (double)at_ns,
+				 fmin((double)(at_ns + cycles[i].xon_ns), end_ns));
+		lane_add(&lane, end_ns, 0);
+		free(name);
+	}
+}
+
 static void report_port(const struct pausing *pausing, unsigned int number,
 			const struct dctest_result *raw)
 {
@@ -193,6 +214,7 @@ static void report_port(const struct pausing *pausing, unsigned int number,
 		stalled_ns = first[i].stalled_ns > stalled_ns ? first[i].stalled_ns : stalled_ns;
 
 	report_frame(pausing, number, row);
+	report_cycles(pausing->options, row);
 	row_set_u64(row, "tx_frames", sent);
 	row_set_u64(row, "stalled_ns", stalled_ns);
 	if (first->sent > 1 && !pausing->options->cycles.count)

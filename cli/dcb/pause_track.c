@@ -3,12 +3,16 @@
 #include <stdlib.h>
 
 #include "dcb/pause_track.h"
+#include "dcb/timeline.h"
 #include "util/alloc.h"
 #include "util/order.h"
 
 /* Of a pause: by this much the tester may miss its length, or stall during it. */
 #define DISTURBANCE 0.1
 #define BLOCK_MIN   8
+/* A gap in the arrivals of this many times the usual is shown as a pause. */
+#define SHOWN_GAP      3
+#define SHOWN_GAPS_MAX (4 * TIMELINE_PAUSES_MAX)
 
 static struct times times_create(size_t room)
 {
@@ -225,4 +229,28 @@ double track_kept_percent(const struct track *other, const struct track *paused,
 	if (shares.count < PAUSES_MIN)
 		shares.count = 0;
 	return take_median(&shares);
+}
+
+void track_report_timeline(const struct track *track, struct row *row)
+{
+	struct lane asked = { .row = row, .name = "as asked" },
+		    seen = { .row = row, .name = "frames seen" };
+	const struct times *arrived = &track->arrived;
+	size_t next = 1, gaps = 0;
+
+	for (size_t i = 0; i < track->xoffs.count && i < TIMELINE_PAUSES_MAX; i++)
+		lane_add(&asked, track->xoffs.ns[i], track->xons.ns[i]);
+	if (!arrived->count)
+		return;
+
+	for (;
+	     next < arrived->count && arrived->ns[next - 1] < asked.end_ns && gaps < SHOWN_GAPS_MAX;
+	     next++) {
+		if (arrived->ns[next] - arrived->ns[next - 1] <=
+		    SHOWN_GAP * track->spacing_ns * track->unevenness)
+			continue;
+		lane_add(&seen, arrived->ns[next - 1], arrived->ns[next]);
+		gaps++;
+	}
+	lane_add(&seen, arrived->ns[next - 1], 0);
 }

@@ -5,6 +5,8 @@
 
 #include <dctest/dctest.h>
 
+#include "report/row.h"
+
 /* The median of fewer may be the one that went wrong. */
 #define PAUSES_MIN 3
 
@@ -53,5 +55,8 @@ struct pause_timing track_time(const struct track *track, const struct track *wi
 /* The rate of @other during @paused's pauses, in percent of its usual; NaN if it was paused too. */
 double track_kept_percent(const struct track *other, const struct track *paused,
 			  const struct track *witness);
+
+/* Two lanes: the first pauses as they were sent, and the gaps that they left in the arrivals. */
+void track_report_timeline(const struct track *track, struct row *row);
 
 #endif

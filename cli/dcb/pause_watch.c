@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "dcb/pause.h"
+#include "dcb/timeline.h"
 #include "util/alloc.h"
 
 /* After the eight priorities comes the whole link, which PAUSE frames stop. */
@@ -19,6 +20,11 @@ struct sightings {
 	struct ether_addr sender;
 	uint64_t until_ns;
 	double paused_ns; /* up to until_ns */
+	/* The first stretches of pausing. Of the one after them only the start counts. */
+	struct stretch {
+		uint64_t from_ns, to_ns;
+	} stretches[TIMELINE_PAUSES_MAX + 1];
+	size_t stretch_count;
 };
 
 struct watch {
@@ -35,10 +41,29 @@ struct watch {
 /* A new time replaces what is left of the running one. */
 static void pause_from(struct sightings *seen, uint64_t now_ns, double length_ns)
 {
-	if (seen->until_ns > now_ns)
+	bool goes_on = seen->until_ns > now_ns;
+
+	if (goes_on)
 		seen->paused_ns -= (double)(seen->until_ns - now_ns);
+	else if (length_ns && seen->stretch_count <= TIMELINE_PAUSES_MAX)
+		seen->stretches[seen->stretch_count++].from_ns = now_ns;
 	seen->until_ns = now_ns + (uint64_t)length_ns;
 	seen->paused_ns += floor(length_ns);
+	if (goes_on || length_ns)
+		seen->stretches[seen->stretch_count - 1].to_ns = seen->until_ns;
+}
+
+static void report_timeline(const struct watch *watch, const struct sightings *seen,
+			    struct row *row)
+{
+	const struct stretch *beyond = &seen->stretches[TIMELINE_PAUSES_MAX];
+	struct lane lane = { .row = row, .name = "received" };
+
+	for (size_t i = 0; i < seen->stretch_count && i < TIMELINE_PAUSES_MAX; i++)
+		lane_add(&lane, (double)(seen->stretches[i].from_ns - watch->start_ns),
+			 (double)(seen->stretches[i].to_ns - watch->start_ns));
+	if (seen->stretch_count)
+		lane_add(&lane, (double)((beyond->from_ns ?: watch->end_ns) - watch->start_ns), 0);
 }
 
 static void sight(struct sightings *seen, const struct dctest_frame *frame, uint16_t quanta,
@@ -93,6 +118,7 @@ static void report_sightings(const struct watch *watch, const struct rig_port *p
 	pause_from(&seen, watch->end_ns, 0);
 	if (port->speed_bps || !seen.xoffs)
 		row_set_double(row, "paused_ns", seen.paused_ns);
+	report_timeline(watch, &seen, row);
 	free(sender);
 }
 

@@ -4,6 +4,7 @@
 #include "dcb/edge.h"
 #include "dcb/pfc_lossless.h"
 #include "dcb/storm.h"
+#include "report/chart.h"
 
 #define ATTEMPTS 3
 
@@ -172,7 +173,13 @@ static const struct column columns[] = {
 	{}
 };
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "PFC headroom",
+	.rows = columns,
+	.summary = bench_summary_columns,
+	.identity = STRINGS("frame_size", "priority", "tx_port", "rx_port"),
+	.charts = CHARTS(BAR_CHART("Headroom", "headroom_bytes")),
+};
 
 static const struct command headroom_command = {
 	.name = "pfc headroom",

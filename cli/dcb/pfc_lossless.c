@@ -6,6 +6,7 @@
 #include "bench/obey.h"
 #include "dcb/pfc_lossless.h"
 #include "dcb/storm.h"
+#include "report/chart.h"
 
 #define LOSSY_SHARE 0.1
 /* Senders that cannot offer this much of the egress are helped by pausing it. */
@@ -258,12 +259,16 @@ const struct column lossless_columns[] = {
 };
 
 static const struct layout layout = {
+	.title = "Lossless Ethernet",
 	.rows = lossless_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("scenario", "frame_size", "priority", "dscp", "pfc", "intended_fps",
 			 "offered_fps", "rx_frames", "lost", "duplicated", "corrupted",
 			 "tester_dropped", "rx_pause_frames", "rx_link_pause_frames", "paused_ns",
 			 "in_flight_ns", "limited_by"),
+	.identity = STRINGS("scenario", "frame_size", "priority"),
+	.charts = CHARTS(BAR_CHART("Intended, offered and forwarded", "intended_fps", "offered_fps",
+				   "forwarding_fps")),
 };
 
 static const struct command lossless_command = {

@@ -6,6 +6,7 @@
 #include "bench/obey.h"
 #include "dcb/pause_cycle.h"
 #include "dcb/pfc_response.h"
+#include "report/chart.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -320,7 +321,15 @@ static int run(const struct invocation *call)
 		       ?: class_bench_run(call, &classes, &test);
 }
 
-static const struct layout layout = { .rows = response_columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "Response to PFC",
+	.rows = response_columns,
+	.summary = bench_summary_columns,
+	.identity = STRINGS("frame_size", "priority", "tx_port", "rx_port", "ended_by"),
+	.charts = CHARTS(CHART(CHART_TIMELINE, "Pauses and the traffic", .sub_rows = "timeline",
+			       .split = STRINGS("ended_by", "frame_size")),
+			 BAR_CHART("Response times", "xoff_response_ns", "xon_response_ns")),
+};
 
 static const struct command response_command = {
 	.name = "pfc response",

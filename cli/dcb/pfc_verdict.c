@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dcb/pfc_response.h"
+#include "dcb/timeline.h"
 #include "util/alloc.h"
 
 #define CLOCK_SKEW 200e-6
@@ -30,6 +31,7 @@ const struct column response_columns[] = {
 	COLUMN("others_percent", "Others' rate", UNIT_PERCENT,
 	       COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER),
 	COLUMN("clock", "Clock", UNIT_TEXT, 0),
+	COLUMN_INCLUDE(timeline_columns),
 	{}
 };
 
@@ -174,6 +176,7 @@ static void report_class(const struct pair *pair, struct finding *finding)
 	}
 
 	look_at_others(pair, finding);
+	track_report_timeline(pair->tracks[finding->priority], row);
 	row_set_u64(row, "missed_pauses", timing->missed);
 	row_set_double(row, "pause_ns", timing->pause_ns);
 	row_set_double(row, "xoff_response_ns", timing->xoff_ns);

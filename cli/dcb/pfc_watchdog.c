@@ -7,6 +7,7 @@
 
 #include "dcb/edge.h"
 #include "dcb/storm.h"
+#include "report/chart.h"
 #include "util/error.h"
 
 #define PROBES	       4
@@ -189,7 +190,13 @@ static const struct column columns[] = {
 	{}
 };
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "PFC watchdog",
+	.rows = columns,
+	.summary = bench_summary_columns,
+	.identity = STRINGS("frame_size", "priority", "tx_port", "rx_port"),
+	.charts = CHARTS(BAR_CHART("Watchdog times", "detection_ns", "restoration_ns")),
+};
 
 static const struct command watchdog_command = {
 	.name = "pfc watchdog",

@@ -6,6 +6,7 @@
 #include "bench/obey.h"
 #include "dcb/class_bench.h"
 #include "dcb/shares.h"
+#include "report/chart.h"
 #include "util/error.h"
 
 /* All in units of the egress. */
@@ -355,11 +356,15 @@ static const struct column columns[] = {
 };
 
 static const struct layout layout = {
+	.title = "Quality of service",
 	.rows = columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("scenario", "frame_size", "priority", "dscp", "intended_fps",
 			 "offered_fps", "expected_fps", "forwarding_fps", "expected_percent",
 			 "share_percent", "latency_mean_ns"),
+	.identity = STRINGS("scenario", "frame_size", "priority"),
+	.charts = CHARTS(CHART(CHART_BARS, "Share of the link", .y = STRINGS("share_percent"),
+			       .reference = "expected_percent", .split = STRINGS("scenario"))),
 };
 
 static const struct command qos_command = {

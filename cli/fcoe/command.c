@@ -204,6 +204,7 @@ static int run(const struct invocation *call)
 }
 
 static const struct layout layout = {
+	.title = "FCoE",
 	.sections = (const struct layout *const[]){ &steps_layout, &serve_layout, &read_layout,
 						    NULL },
 };

@@ -5,6 +5,7 @@
 
 #include "dcb/pfc_lossless.h"
 #include "fcoe/steps.h"
+#include "report/chart.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -196,12 +197,16 @@ static int run(const struct invocation *call)
 }
 
 static const struct layout layout = {
+	.title = "FCoE on a converged link",
 	.rows = lossless_columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "priority", "pfc", "offered_fps", "rx_frames", "lost",
 			 "reordered", "duplicated", "corrupted", "tester_dropped",
 			 "rx_pause_frames", "rx_link_pause_frames", "latency_mean_ns",
 			 "latency_max_ns", "jitter_ns"),
+	.identity = STRINGS("scenario", "frame_size", "priority"),
+	.charts = CHARTS(BAR_CHART("Intended, offered and forwarded", "intended_fps", "offered_fps",
+				   "forwarding_fps")),
 };
 
 static const struct command converged_command = {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "fcoe/steps.h"
+#include "report/chart.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -54,7 +55,13 @@ static const struct column summary_columns[] = {
 	{}
 };
 
-const struct layout steps_layout = { .test = "steps", .rows = columns, .summary = summary_columns };
+const struct layout steps_layout = {
+	.title = "Steps of the login",
+	.test = "steps",
+	.rows = columns,
+	.summary = summary_columns,
+	.charts = CHARTS(BAR_CHART("Time of each step", "time_mean_ns", "time_max_ns")),
+};
 
 struct row *step_report(struct steps *steps, const char *step, enum verdict verdict,
 			const struct series *times, char *detail)

@@ -7,6 +7,7 @@
 #include "http/request.h"
 #include "http/sweep.h"
 #include "http/sweep_file.h"
+#include "report/chart.h"
 #include "report/document.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -129,6 +130,7 @@ static void draw(const struct result *result, FILE *stream)
 }
 
 static const struct layout layout = {
+	.title = "Server capacity",
 	.test = "capacity",
 	.rows = columns,
 	.summary = summary_columns,
@@ -136,6 +138,13 @@ static const struct layout layout = {
 			 "latency_p99_ns", "errors", "within_limit", "repeated",
 			 "server_cpu_percent", "exhausted", "limited_by"),
 	.draw = draw,
+	.rows_are_steps = true,
+	.charts = CHARTS(CHART(CHART_LINES, "Latency against concurrency", .x = "connections",
+			       .y = STRINGS("latency_ns"), .x_mark = "max_concurrency",
+			       .y_mark = "latency_limit_ns"),
+			 CHART(CHART_LINES, "Requests a second against concurrency",
+			       .x = "connections", .y = STRINGS("requests_per_s"),
+			       .x_mark = "max_concurrency")),
 };
 
 static void report_step(struct row *row, const struct curve *curve, const struct step *step,

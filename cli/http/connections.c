@@ -9,6 +9,7 @@
 #include "http/crowd.h"
 #include "http/far_end.h"
 #include "http/request.h"
+#include "report/chart.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/error.h"
@@ -114,11 +115,13 @@ static const struct column columns[] = {
 };
 
 static const struct layout layout = {
+	.title = "TCP connections",
 	.test = "connections",
 	.rows = columns,
 	.summary = far_end_columns,
 	.table = STRINGS("measure", "max_connections", "connections_per_s", "time_min_ns",
 			 "time_mean_ns", "time_max_ns", "limited_by"),
+	.charts = CHARTS(BAR_CHART("Times", "time_mean_ns", "time_max_ns")),
 };
 
 struct test {

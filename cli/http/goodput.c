@@ -7,6 +7,7 @@
 
 #include "http/fragments.h"
 #include "http/request.h"
+#include "report/chart.h"
 #include "util/error.h"
 #include "util/progress.h"
 
@@ -104,9 +105,14 @@ static const struct column columns[] = {
 	{}
 };
 
-static const struct layout layout = { .test = "goodput",
-				      .rows = columns,
-				      .summary = far_end_columns };
+static const struct layout layout = {
+	.title = "Goodput",
+	.test = "goodput",
+	.rows = columns,
+	.summary = far_end_columns,
+	.identity = STRINGS("transfer", "connections", "object_bytes"),
+	.charts = CHARTS(BAR_CHART("Goodput", "goodput_bps")),
+};
 
 struct goodput {
 	const struct goodput_options *options;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "http/request.h"
+#include "report/percentiles.h"
 #include "util/alloc.h"
 #include "util/error.h"
 #include "util/progress.h"
@@ -57,9 +58,17 @@ static const struct column columns[] = { COLUMN("intended_requests_per_s", "Inte
 					 COLUMN_INCLUDE(tally_columns),
 					 COLUMN("threads", "Threads", UNIT_COUNT, 0),
 					 COLUMN("io", "I/O", UNIT_TEXT, 0),
+					 COLUMN_INCLUDE(percentile_columns),
 					 {} };
 
-static const struct layout layout = { .test = "http", .rows = columns, .summary = request_columns };
+static const struct layout layout = {
+	.title = "HTTP load",
+	.test = "http",
+	.rows = columns,
+	.summary = request_columns,
+	.identity = STRINGS("connections", "intended_requests_per_s"),
+	.charts = CHARTS(&percentile_chart),
+};
 
 static void choose_load(struct generator_config *config, const struct invocation *call)
 {
@@ -124,6 +133,13 @@ static void judge(struct result *result, const struct tally *tally)
 		     human((double)tally_errors(tally), UNIT_COUNT).text, tally->first_error);
 }
 
+static double latency_at(const void *timing, double percent)
+{
+	if (!percent)
+		return timing_min_ns(timing);
+	return percent == 100 ? timing_max_ns(timing) : timing_percentile_ns(timing, percent);
+}
+
 static int measure(struct result *result, const struct generator_config *config)
 {
 	struct tally tally = {}, late = {};
@@ -149,6 +165,7 @@ static int measure(struct result *result, const struct generator_config *config)
 
 	row = result_add_row(result);
 	tally_report(&tally, row);
+	percentiles_report(row, tally.latency.count, latency_at, &tally.latency);
 	row_set_u64(row, "connections", config->connections);
 	row_set_double(row, "requests_per_s", rate);
 	row_set_double(row, "intended_requests_per_s", config->rate ?: NAN);

@@ -32,6 +32,7 @@ struct invocation {
 	const struct options *options;
 	char *const *arguments; /* the positional ones, ending with NULL */
 	size_t argument_count;
+	char *const *argv;     /* the whole command line */
 	struct result *result; /* NULL for a command with no layout */
 };
 

@@ -69,7 +69,7 @@ static int run_command(const struct invocation *call)
 	return 0;
 }
 
-static int run_with_report(struct invocation *call, char **argv)
+static int run_with_report(struct invocation *call)
 {
 	struct report *report;
 	int ret;
@@ -79,7 +79,8 @@ static int run_with_report(struct invocation *call, char **argv)
 		if (ret)
 			return ret;
 	} else {
-		call->result = result_create(call->command->name, call->command->layout, argv);
+		call->result = result_create(call->command->name, call->command->layout,
+					     call->argv);
 	}
 	if (ports_of(call))
 		result_set_ports_named(call->result, ports_of(call)->ports.count);
@@ -116,13 +117,14 @@ static int start_command(int argc, char **argv)
 		goto out;
 	}
 
+	call.argv = argv;
 	call.options = options;
 	call.arguments = line.arguments;
 	call.argument_count = line.argument_count;
 	ret = options_read_environment(options) ?: check_arguments(&call);
 	ret = ret ?: lab_ports_begin(options) ?: check_ports(&call);
 	if (!ret)
-		ret = call.command->layout ? run_with_report(&call, argv) : run_command(&call);
+		ret = call.command->layout ? run_with_report(&call) : run_command(&call);
 	lab_ports_end();
 out:
 	free(line.arguments);

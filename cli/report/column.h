@@ -36,10 +36,13 @@ enum column_flags {
 	/*
 	 * In a result with a row for each metric. The row itself then says what flags would: in its
 	 * keys "unit" (see unit_name()), "better" ("higher", "lower") and "bound" ("lower", "unknown").
+	 * The last two are about the one such column that has LOWER_BOUND too.
 	 */
 	COLUMN_OF_METRIC = BIT(10),
 	/* Stands for a key of a stored result that is not declared, and may hold anything. */
 	COLUMN_GUESSED = BIT(11),
+	/* In an identity: where this has a value, the keys after it do not count. */
+	COLUMN_NAMES_ROW = BIT(12),
 };
 
 /*
@@ -63,15 +66,29 @@ struct column {
 	{                                            \
 		.key = (key_), .sub_rows = (columns) \
 	}
+/* In a summary: sub-rows that make a table of their own. */
+#define COLUMN_SHOWN_ROWS(key_, heading_, columns)                          \
+	{                                                                   \
+		.key = (key_), .heading = (heading_), .sub_rows = (columns) \
+	}
 #define COLUMN_INCLUDE(columns)      \
 	{                            \
 		.include = (columns) \
 	}
 
+struct chart;
 struct result;
+
+/* Where a row tells how its repeats scatter. Either way will do, and the first goes first. */
+struct repeats {
+	const char *sub_rows; /* each of which is one repeat */
+	const char *count, *stddev;
+	const char *of; /* the key that has that deviation; without one, it is in percent */
+};
 
 /* The shape of one test's result. */
 struct layout {
+	const char *title; /* of a report; by default, the test's name */
 	const struct column *rows;
 	const struct column *summary;
 	/*
@@ -88,6 +105,11 @@ struct layout {
 	const char *const *identity;
 	/* So do all keys before the first of those, which differ from one result to the next. */
 	bool has_variables;
+	/* A search chose the rows on its way, so only the summary can be compared. */
+	bool rows_are_steps;
+	struct repeats repeats;
+	/* Optional: the plots of the HTML report, from CHARTS(). */
+	const struct chart *const *charts;
 
 	/* A suite has no rows of its own but lists its tests' layouts, ending with NULL. */
 	const struct layout *const *sections;

@@ -23,6 +23,9 @@ struct result {
 	const struct layout *section; /* of the next row */
 	struct row *summary;
 	enum verdict verdict;
+	/* The tests that called themselves inconclusive. */
+	const struct layout **doubted;
+	size_t doubted_count;
 	bool stored; /* so its rows may have keys that the layout lacks */
 };
 
@@ -36,7 +39,10 @@ struct row *row_in_array(struct json_object *array, size_t index);
 /* NULL for null. */
 struct json_object *row_value(const struct row *row, const char *key);
 enum unit row_unit(const struct row *row, const struct column *column);
-bool row_is_tester_limited(const struct row *row);
+
+/* 0 for null, and for a key that holds no rows. */
+size_t sub_row_count(const struct row *row, const char *key);
+struct row *sub_row_at(const struct row *row, const char *key, size_t index);
 
 /* A value as CSV has it, with commas between a list's items. The caller frees it. */
 char *value_to_text(struct json_object *value);
@@ -62,6 +68,7 @@ bool result_doubts(const struct result *result, const struct row *row);
 void result_set_incomplete(struct result *result, const char *reason);
 /* False if the test fell back on the built-in switch, where no gate may pass. */
 void result_set_ports_named(struct result *result, bool named);
+bool result_ports_named(const struct result *result);
 
 /* Works the verdict out afresh from the checks. */
 void result_settle_verdict(struct result *result);
@@ -75,6 +82,7 @@ struct json_object *environment_describe(void);
 void result_write_table(const struct result *result, FILE *stream);
 void result_write_json(const struct result *result, FILE *stream);
 void result_write_csv(const struct result *result, FILE *stream);
+void result_write_html(const struct result *result, FILE *stream);
 void result_write_junit(const struct result *result, FILE *stream);
 
 #endif

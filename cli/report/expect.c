@@ -11,6 +11,7 @@
 
 #include "report/expect.h"
 #include "report/identity.h"
+#include "report/reading.h"
 #include "util/alloc.h"
 #include "util/error.h"
 #include "util/suggest.h"
@@ -18,7 +19,6 @@
 
 #define OPERATOR_CHARACTERS "<>=!"
 #define SUMMARY_SCOPE	    "summary"
-#define LOAD_FLAGS	    (COLUMN_LOWER_BOUND | COLUMN_GROWS_WITH_LOAD | COLUMN_NEEDS_LOAD)
 
 /* Where a value lies with respect to the expectation's. */
 enum {
@@ -207,47 +207,30 @@ static enum verdict judge_word(const struct expectation *expectation, struct jso
 	return judge_positions(expectation, equal ? EQUAL : BELOW | ABOVE);
 }
 
-static double clock_error(const struct row *row, const struct column *column)
-{
-	double error_ns = row_get_number(row, "clock_error_ns");
-
-	if (!(column->flags & COLUMN_CLOCKED) || isnan(error_ns))
-		return 0;
-	return column->unit == UNIT_SECONDS ? error_ns / NSEC_PER_SEC : error_ns;
-}
-
-/* A row that tells the time paused was meant to be paused. */
-static bool throttled_unasked(const struct row *row)
-{
-	return !strcmp(row_get_text(row, "limited_by") ?: "", "pause") &&
-	       isnan(row_get_number(row, "paused_ns"));
-}
-
 /* Sets *@doubt to the cause when a value that is not null leaves the outcome open. */
 static enum verdict judge_row(const struct expectation *expectation, const struct row *row,
 			      const struct column *column, const char **doubt)
 {
-	bool fell_short = (column->flags & LOAD_FLAGS && row_is_tester_limited(row)) ||
-			  (column->flags & COLUMN_GROWS_WITH_LOAD && throttled_unasked(row));
-	double value = row_get_number(row, column->key), error = clock_error(row, column);
+	struct reading reading = reading_of(row, column);
+	bool fell_short = reading.kind != READING_MEASURED;
 
 	*doubt = fell_short ? "at a load that the tester did not reach"
 			    : "within the clock's error of the limit";
-	if (!row_value(row, column->key))
-		return VERDICT_INCONCLUSIVE;
-	if (fell_short && (column->flags & COLUMN_NEEDS_LOAD || expectation->word))
+	if (fell_short && (reading.kind != READING_AT_LEAST || expectation->word))
 		return VERDICT_INCONCLUSIVE;
 	if (expectation->word)
 		return judge_word(expectation, row_value(row, column->key));
-	return judge_range(expectation, value - error, fell_short ? INFINITY : value + error);
+	return judge_range(expectation, reading.value - reading.clock_error,
+			   fell_short ? INFINITY : reading.value + reading.clock_error);
 }
 
 static char *name_row(const struct result *result, const struct row *row)
 {
+	const struct block all = { .result = result, .end = result_row_count(result) };
 	struct column_list telling = {};
 	char *name = NULL, *own;
 
-	identity_list_telling(result, row, &telling);
+	identity_list_telling(&all, row, &telling);
 	own = identity_name(row, &telling);
 	if (row->layout != result->layout)
 		name = xstrdup(row->layout->test);

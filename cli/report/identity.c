@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "report/identity.h"
-#include "report/view.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -21,14 +20,19 @@ void identity_list(const struct row *row, struct column_list *list)
 			break;
 		column_list_append(list, all->items[i]);
 	}
-	for (; key && *key; key++)
-		column_list_append(list, column_list_get(all, *key));
+	for (; key && *key; key++) {
+		const struct column *column = column_list_get(all, *key);
+
+		column_list_append(list, column);
+		if (column->flags & COLUMN_NAMES_ROW && row_value(row, *key))
+			break;
+	}
 }
 
-static bool varies(const struct result *result, const struct row *row, const char *key)
+static bool varies(const struct block *block, const struct row *row, const char *key)
 {
-	for (size_t i = 0; i < result_row_count(result); i++) {
-		const struct row *other = result_row(result, i);
+	for (size_t i = block->first; i < block->end; i++) {
+		const struct row *other = block_row(block, i);
 
 		if (other->layout == row->layout &&
 		    !json_object_equal(row_value(other, key), row_value(row, key)))
@@ -37,17 +41,18 @@ static bool varies(const struct result *result, const struct row *row, const cha
 	return false;
 }
 
-void identity_list_telling(const struct result *result, const struct row *row,
+void identity_list_telling(const struct block *block, const struct row *row,
 			   struct column_list *list)
 {
 	struct column_list all = {};
 
 	identity_list(row, &all);
 	for (size_t i = 0; i < all.count; i++)
-		if (varies(result, row, all.items[i]->key))
+		if (varies(block, row, all.items[i]->key))
 			column_list_append(list, all.items[i]);
-	if (!list->count && all.count)
-		column_list_append(list, all.items[0]);
+	for (size_t i = 0; !list->count && i < all.count; i++)
+		if (row_value(row, all.items[i]->key) || i + 1 == all.count)
+			column_list_append(list, all.items[i]);
 	free(all.items);
 }
 
@@ -59,7 +64,7 @@ char *identity_name(const struct row *row, const struct column_list *columns)
 		const char *key = columns->items[i]->key;
 		char *value = value_to_text(row_value(row, key));
 
-		if (*value)
+		if (*value && row_wants(row, columns->items[i]))
 			text_append(&name, ", ", "%s %s", key, value);
 		free(value);
 	}
@@ -72,13 +77,14 @@ char *identity_label(const struct row *row, const struct column_list *columns)
 
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct column *column = columns->items[i];
-		char *text = cell_text(row, column);
+		char *text;
 
 		if (!row_value(row, column->key))
-			;
-		else if (column->unit == UNIT_BYTES)
+			continue;
+		text = cell_text(row, column);
+		if (column->unit == UNIT_BYTES)
 			text_append(&label, ", ", "%s B", text);
-		else if (column->unit == UNIT_TEXT)
+		else if (column->unit == UNIT_TEXT && !(column->flags & COLUMN_GUESSED))
 			text_append(&label, ", ", "%s", text);
 		else
 			text_append(&label, ", ", "%s %s", column->heading, text);

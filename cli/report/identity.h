@@ -3,16 +3,16 @@
 #ifndef REPORT_IDENTITY_H
 #define REPORT_IDENTITY_H
 
-#include "report/document.h"
+#include "report/view.h"
 
 /* Appends the columns that say what @row is a measurement of. */
 void identity_list(const struct row *row, struct column_list *list);
 
-/* The same, less those that all rows of its test in @result agree in. One is always left. */
-void identity_list_telling(const struct result *result, const struct row *row,
+/* The same, less those that all rows of its test in @block agree in. One is always left. */
+void identity_list_telling(const struct block *block, const struct row *row,
 			   struct column_list *list);
 
-/* "frame_size 64, load_percent 90". Null values are left out, unless all are null. */
+/* "frame_size 64, load_percent 90". Null values, and zeros that a table would hide, are left out. */
 char *identity_name(const struct row *row, const struct column_list *columns);
 
 /* For people: "64 B, Load 90%". */

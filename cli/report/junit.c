@@ -45,22 +45,23 @@ static void add_completion(struct cases *cases)
 /* Rows that have a verdict, such as the steps of a functional check. */
 static void add_rows(struct cases *cases, const struct block *block)
 {
-	struct column_list identity = {};
-
-	identity_list(result_row(block->result, block->first), &identity);
+	if (!column_find(block->layout->rows, "verdict"))
+		return;
 	for (size_t i = block->first; i < block->end; i++) {
+		struct column_list identity = {};
 		const struct row *row = result_row(block->result, i);
 		int verdict = verdict_find(row_get_text(row, "verdict"));
 		char *name;
 
-		if (verdict < 0 || !column_find(block->layout->rows, "verdict"))
+		if (verdict < 0)
 			continue;
+		identity_list(row, &identity);
 		name = identity_name(row, &identity);
 		add_case(cases, row_test(block->result, row), name, verdict,
 			 row_get_text(row, "evidence"));
 		free(name);
+		free(identity.items);
 	}
-	free(identity.items);
 }
 
 /* These are known only by reasons that quote figures, so together they make one case. */

@@ -19,6 +19,7 @@ static const struct format {
 } formats[] = {
 	{ .ending = ".json", .write = result_write_json },
 	{ .ending = ".csv", .write = result_write_csv },
+	{ .ending = ".html", .write = result_write_html },
 	{ .ending = ".xml", .write = result_write_junit, .gate = "JUnit output" },
 };
 
@@ -43,12 +44,10 @@ struct report {
 /* A gate whose DCTEST_PORTS went missing must not pass on the built-in switch. */
 static int check_ports_named(const struct result *result, const char *gate)
 {
-	struct json_object *named = result_member(result, "ports_named");
-
-	if (!named || json_object_get_boolean(named))
+	if (result_ports_named(result))
 		return 0;
-	return fail(EXIT_USAGE, "%s needs named ports; %s --ports, or --ports builtin", gate,
-		    result->stored ? "run the test again with" : "give");
+	return fail(EXIT_USAGE,
+		    "%s needs named ports; run the test with --ports, or --ports builtin", gate);
 }
 
 static int open_output(struct output *output, const struct result *result, const char *path)

@@ -75,6 +75,7 @@ struct result *result_create(const char *test, const struct layout *layout, char
 void result_destroy(struct result *result)
 {
 	json_object_put(result->document);
+	free(result->doubted);
 	free(result);
 }
 
@@ -230,6 +231,27 @@ static void raise_verdict(struct result *result, enum verdict verdict)
 	object_put(result->document, "verdict", value_from_text(verdict_names[result->verdict]));
 }
 
+static bool is_doubted(const struct result *result, const struct layout *layout)
+{
+	for (size_t i = 0; i < result->doubted_count; i++)
+		if (result->doubted[i] == layout)
+			return true;
+	return false;
+}
+
+static void heed_check(struct result *result, const struct row *check)
+{
+	enum verdict verdict = verdict_find(row_get_text(check, "verdict"));
+
+	raise_verdict(result, verdict);
+	if (verdict != VERDICT_INCONCLUSIVE || row_value(check, "expect") ||
+	    is_doubted(result, check->layout))
+		return;
+	result->doubted = xreallocarray(result->doubted, result->doubted_count + 1,
+					sizeof(struct layout *));
+	result->doubted[result->doubted_count++] = check->layout;
+}
+
 void result_record_check(struct result *result, enum verdict verdict, const char *expectation,
 			 const char *reason)
 {
@@ -242,7 +264,7 @@ void result_record_check(struct result *result, enum verdict verdict, const char
 	row_set_text(check, "expect", expectation);
 	row_set_text(check, "verdict", verdict_names[verdict]);
 	row_set_text(check, "reason", reason);
-	raise_verdict(result, verdict);
+	heed_check(result, check);
 }
 
 /* A benchmark with many rows may have the same doubt about each. */
@@ -275,19 +297,9 @@ void result_add_check(struct result *result, enum verdict verdict, const char *f
 
 bool result_doubts(const struct result *result, const struct row *row)
 {
-	struct json_object *checks = result_member(result, "checks");
-
-	for (size_t i = 0; i < json_object_array_length(checks); i++) {
-		const struct row *check = row_in_array(checks, i);
-
-		if (row_value(check, "expect") ||
-		    strcmp(row_get_text(check, "verdict"), verdict_names[VERDICT_INCONCLUSIVE]))
-			continue;
-		if (row == result->summary || check->layout == row->layout ||
-		    check->layout == result->layout)
-			return true;
-	}
-	return false;
+	if (row == result->summary)
+		return result->doubted_count;
+	return is_doubted(result, row->layout) || is_doubted(result, result->layout);
 }
 
 void result_set_incomplete(struct result *result, const char *reason)
@@ -299,6 +311,13 @@ void result_set_incomplete(struct result *result, const char *reason)
 void result_set_ports_named(struct result *result, bool named)
 {
 	object_put(result->document, "ports_named", must_alloc(json_object_new_boolean(named)));
+}
+
+bool result_ports_named(const struct result *result)
+{
+	struct json_object *named = result_member(result, "ports_named");
+
+	return !named || json_object_get_boolean(named);
 }
 
 int verdict_find(const char *name)
@@ -316,8 +335,7 @@ void result_settle_verdict(struct result *result)
 	result->verdict = VERDICT_PASSED;
 	object_put(result->document, "verdict", NULL);
 	for (size_t i = 0; i < json_object_array_length(checks); i++)
-		raise_verdict(result,
-			      verdict_find(row_get_text(row_in_array(checks, i), "verdict")));
+		heed_check(result, row_in_array(checks, i));
 	if (result_member(result, "incomplete"))
 		raise_verdict(result, VERDICT_INCONCLUSIVE);
 }

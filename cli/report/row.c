@@ -31,13 +31,17 @@ struct json_object *value_from_text(const char *text)
 char *value_to_text(struct json_object *value)
 {
 	char *text = NULL;
+	FILE *stream;
+	size_t size;
 
 	if (!json_object_is_type(value, json_type_array))
 		return xstrdup(json_object_get_string(value) ?: "");
+	stream = must_alloc(open_memstream(&text, &size));
 	for (size_t i = 0; i < json_object_array_length(value); i++)
-		text_append(&text, ",", "%s",
-			    json_object_get_string(json_object_array_get_idx(value, i)) ?: "");
-	return text ?: xstrdup("");
+		fprintf(stream, "%s%s", i ? "," : "",
+			json_object_get_string(json_object_array_get_idx(value, i)) ?: "");
+	fclose(stream);
+	return text;
 }
 
 void object_put(struct json_object *object, const char *key, struct json_object *value)
@@ -158,12 +162,12 @@ void row_set_text_list(struct row *row, const char *key, const char *const *text
 
 struct row *row_add_sub_row(struct row *row, const char *key)
 {
-	struct row *sub_row = row_create(checked_column(row, key, VALUE_ROWS, false)->sub_rows);
+	struct row *added = row_create(checked_column(row, key, VALUE_ROWS, false)->sub_rows);
 
 	if (!row_value(row, key))
 		object_put(row->object, key, must_alloc(json_object_new_array()));
-	array_append(row_value(row, key), sub_row->object);
-	return sub_row;
+	array_append(row_value(row, key), added->object);
+	return added;
 }
 
 struct json_object *row_value(const struct row *row, const char *key)
@@ -195,7 +199,17 @@ enum unit row_unit(const struct row *row, const struct column *column)
 	return column->unit;
 }
 
-bool row_is_tester_limited(const struct row *row)
+size_t sub_row_count(const struct row *row, const char *key)
 {
-	return !strcmp(row_get_text(row, "limited_by") ?: "", "tester");
+	struct json_object *list = row_value(row, key);
+
+	if (!json_object_is_type(list, json_type_array) ||
+	    !json_object_is_type(json_object_array_get_idx(list, 0), json_type_object))
+		return 0;
+	return json_object_array_length(list);
+}
+
+struct row *sub_row_at(const struct row *row, const char *key, size_t index)
+{
+	return row_in_array(row_value(row, key), index);
 }

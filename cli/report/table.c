@@ -33,7 +33,7 @@ static void fill_upright(struct libscols_table *table, const struct block *block
 
 	for (size_t index = block->first; index < block->end; index++) {
 		struct libscols_line *line = must_alloc(scols_table_new_line(table, NULL));
-		const struct row *row = result_row(block->result, index);
+		const struct row *row = block_row(block, index);
 
 		for (size_t i = 0; i < shown->count; i++)
 			scols_line_refer_data(line, i, cell_text(row, shown->items[i]));
@@ -54,7 +54,7 @@ static void fill_sideways(struct libscols_table *table, const struct block *bloc
 		scols_line_set_data(line, 0, column->heading);
 		for (size_t index = block->first; index < block->end; index++)
 			scols_line_refer_data(line, 1 + index - block->first,
-					      cell_text(result_row(block->result, index), column));
+					      cell_text(block_row(block, index), column));
 	}
 }
 
@@ -115,6 +115,21 @@ static void print_summary(const struct row *summary, FILE *stream)
 	}
 }
 
+static void print_summary_tables(const struct result *result, FILE *stream)
+{
+	const struct column_list *columns = &result->summary->columns;
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct column *column = columns->items[i];
+		struct block block = block_of_sub_rows(result, result->summary, column->key);
+
+		if (!block.end || !column_has_table(column))
+			continue;
+		fprintf(stream, "\n%s:\n", column->heading);
+		print_block(&block, stream);
+	}
+}
+
 static void print_departures(struct json_object *departures, FILE *stream)
 {
 	for (size_t i = 0; i < json_object_array_length(departures); i++) {
@@ -150,6 +165,7 @@ void result_write_table(const struct result *result, FILE *stream)
 	if (result->layout->draw)
 		result->layout->draw(result, stream);
 	print_summary(result->summary, stream);
+	print_summary_tables(result, stream);
 	print_departures(result_member(result, "departures"), stream);
 	print_checks(result_member(result, "checks"), stream);
 	if (incomplete)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/reading.h"
 #include "report/view.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -24,12 +25,28 @@ bool block_next(struct block *block)
 	return true;
 }
 
+struct block block_of_rows(const struct result *result, struct json_object *rows)
+{
+	static const struct layout plain;
+
+	return (struct block){ result, &plain, rows, 0, rows ? json_object_array_length(rows) : 0 };
+}
+
+struct block block_of_sub_rows(const struct result *result, const struct row *row, const char *key)
+{
+	return block_of_rows(result, sub_row_count(row, key) ? row_value(row, key) : NULL);
+}
+
+const struct row *block_row(const struct block *block, size_t index)
+{
+	return block->sub_rows ? row_in_array(block->sub_rows, index)
+			       : result_row(block->result, index);
+}
+
 bool cell_is_bound(const struct row *row, const struct column *column)
 {
-	if (column->flags & COLUMN_OF_METRIC)
-		return column->flags & COLUMN_LOWER_BOUND &&
-		       !strcmp(row_get_text(row, "bound") ?: "", "lower");
-	return column->flags & COLUMN_LOWER_BOUND && row_is_tester_limited(row);
+	return column->flags & COLUMN_LOWER_BOUND &&
+	       reading_of(row, column).kind == READING_AT_LEAST;
 }
 
 char *cell_text(const struct row *row, const struct column *column)
@@ -59,7 +76,7 @@ static bool is_nonzero(struct json_object *value)
 	return json_object_get_boolean(value);
 }
 
-static bool row_wants(const struct row *row, const struct column *column)
+bool row_wants(const struct row *row, const struct column *column)
 {
 	struct json_object *value = row_value(row, column->key);
 
@@ -73,11 +90,11 @@ bool row_shows(const struct row *row, const struct column *column)
 	return column->flags & SHOW_FLAGS && row_wants(row, column);
 }
 
-static void choose_column(const struct block *block, const struct column *column,
-			  struct column_list *shown)
+void block_offer_column(const struct block *block, const struct column *column,
+			struct column_list *shown)
 {
 	for (size_t i = block->first; i < block->end; i++) {
-		if (row_wants(result_row(block->result, i), column)) {
+		if (row_wants(block_row(block, i), column)) {
 			column_list_append(shown, column);
 			return;
 		}
@@ -86,21 +103,26 @@ static void choose_column(const struct block *block, const struct column *column
 
 void block_choose_columns(const struct block *block, struct column_list *shown)
 {
-	const struct column_list *all = &result_row(block->result, block->first)->columns;
+	const struct column_list *all = &block_row(block, block->first)->columns;
 	const char *const *key = block->layout->table;
 
 	for (size_t i = 0; !key && i < all->count; i++)
 		if (all->items[i]->flags & SHOW_FLAGS)
-			choose_column(block, all->items[i], shown);
+			block_offer_column(block, all->items[i], shown);
 
 	for (; key && *key; key++)
-		choose_column(block, column_list_get(all, *key), shown);
+		block_offer_column(block, column_list_get(all, *key), shown);
 }
 
 bool column_aligns_left(const struct column *column)
 {
 	return column->unit == UNIT_TEXT || column->unit == UNIT_BOOL ||
 	       column->flags & COLUMN_LIST;
+}
+
+bool column_has_table(const struct column *column)
+{
+	return column->sub_rows && column->heading && !(column->flags & COLUMN_GUESSED);
 }
 
 static bool value_came_earlier(struct json_object *ports, size_t index, const char *key)

@@ -9,19 +9,33 @@
 struct block {
 	const struct result *result;
 	const struct layout *layout;
+	struct json_object *sub_rows; /* if not the result's own rows */
 	size_t first, end;
 };
 
 /* Start with { .result = result }. False after the last. */
 bool block_next(struct block *block);
 
+/* All of a list of rows; and all the sub-rows that @row has under @key. */
+struct block block_of_rows(const struct result *result, struct json_object *rows);
+struct block block_of_sub_rows(const struct result *result, const struct row *row, const char *key);
+
+const struct row *block_row(const struct block *block, size_t index);
+
 /* Appends the table's columns. */
 void block_choose_columns(const struct block *block, struct column_list *shown);
 
-/* Whether @column's SHOW flags ask for it on account of @row. */
+/* Appends @column unless its flags hide it in every row. */
+void block_offer_column(const struct block *block, const struct column *column,
+			struct column_list *shown);
+
+/* Whether @column's SHOW flags ask for it on account of @row, and whether they do not hide it. */
 bool row_shows(const struct row *row, const struct column *column);
+bool row_wants(const struct row *row, const struct column *column);
 
 bool column_aligns_left(const struct column *column);
+/* From COLUMN_SHOWN_ROWS(). */
+bool column_has_table(const struct column *column);
 
 /* Whether the device can do at least the value, for the tester was the limit. */
 bool cell_is_bound(const struct row *row, const struct column *column);

@@ -294,7 +294,11 @@ static int run_acl(const struct invocation *call)
 	return err;
 }
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "ACL check",
+	.rows = columns,
+	.summary = bench_summary_columns,
+};
 
 static const struct command acl_command = {
 	.name = "check acl",

@@ -115,7 +115,12 @@ static int run_igmp(const struct invocation *call)
 	return err;
 }
 
-static const struct layout layout = { .rows = columns, .summary = multicast_summary_columns };
+static const struct layout layout = {
+	.title = "IGMP snooping check",
+	.rows = columns,
+	.summary = multicast_summary_columns,
+	.identity = STRINGS("step", "group"),
+};
 
 static const struct command igmp_command = {
 	.name = "check igmp",

@@ -369,7 +369,11 @@ static int run_lag(const struct invocation *call)
 	return err;
 }
 
-static const struct layout layout = { .rows = columns, .summary = bench_summary_columns };
+static const struct layout layout = {
+	.title = "Link aggregation check",
+	.rows = columns,
+	.summary = bench_summary_columns,
+};
 
 static const struct command lag_command = {
 	.name = "check lag",

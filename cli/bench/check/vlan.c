@@ -274,7 +274,11 @@ static int run_vlan(const struct invocation *call)
 	return err;
 }
 
-static const struct layout layout = { .rows = columns };
+static const struct layout layout = {
+	.title = "VLAN check",
+	.rows = columns,
+	.identity = STRINGS("tx_port", "tag", "vlan"),
+};
 
 static const struct command vlan_command = {
 	.name = "check vlan",

@@ -197,6 +197,7 @@ static uint64_t usual_ns(const struct subject *subject)
 }
 
 const struct layout group_capacity_layout = {
+	.title = "Multicast group capacity",
 	.test = "capacity",
 	.rows = columns,
 	.summary = multicast_summary_columns,

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "bench/multicast/delay.h"
+#include "report/chart.h"
 #include "util/error.h"
 
 /* Frames flow for this long after a report, and in each further try for so many times longer. */
@@ -167,9 +168,12 @@ static uint64_t usual_ns(const struct subject *subject)
 }
 
 const struct layout join_layout = {
+	.title = "Group join delay",
 	.test = "join",
 	.rows = columns,
 	.summary = multicast_summary_columns,
+	.identity = STRINGS("frame_size", "groups", "rx_port", "method"),
+	.charts = CHARTS(BAR_CHART("Delay", "delay_ns")),
 };
 
 const struct procedure join_procedure = {

@@ -5,6 +5,7 @@
 
 #include "bench/multicast/multicast.h"
 #include "bench/rfc2544.h"
+#include "report/percentiles.h"
 #include "util/alloc.h"
 
 #define LATENCY (COLUMN_SHOW | COLUMN_LOWER_IS_BETTER | COLUMN_GROWS_WITH_LOAD | COLUMN_CLOCKED)
@@ -91,12 +92,18 @@ static uint64_t usual_ns(const struct subject *subject)
 }
 
 const struct layout multicast_latency_layout = {
+	.title = "Multicast latency",
 	.test = "latency",
 	.rows = columns,
 	.summary = multicast_summary_columns,
 	.table = STRINGS("frame_size", "groups", "offered_fps", "burden_fps", "latency_min_ns",
 			 "latency_max_ns", "latency_range_ns", "receiver_latencies",
 			 "latency_definition", "loss_percent", "leaked", "limited_by"),
+	.identity = STRINGS("frame_size", "groups"),
+	.repeats = { .sub_rows = "trials" },
+	.charts = CHARTS(LINE_CHART("Latency by frame size", "frame_size", "latency_min_ns",
+				    "latency_max_ns"),
+			 &percentile_chart),
 };
 
 const struct procedure multicast_latency_procedure = {

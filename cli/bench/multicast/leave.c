@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bench/multicast/delay.h"
+#include "report/chart.h"
 
 #define SILENCE_NS (100 * NSEC_PER_MSEC)
 
@@ -83,9 +84,12 @@ static uint64_t usual_ns(const struct subject *subject)
 }
 
 const struct layout leave_layout = {
+	.title = "Group leave delay",
 	.test = "leave",
 	.rows = delay_columns,
 	.summary = multicast_summary_columns,
+	.identity = STRINGS("frame_size", "groups", "rx_port"),
+	.charts = CHARTS(BAR_CHART("Delay", "delay_ns")),
 };
 
 const struct procedure leave_procedure = {

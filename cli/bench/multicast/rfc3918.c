@@ -14,6 +14,7 @@ static int run_suite(const struct invocation *call)
 }
 
 static const struct layout layout = {
+	.title = "RFC 3918: multicast",
 	.sections = (const struct layout *const[]){ &aggregated_layout, &mixed_layout,
 						    &scaled_layout, &multicast_latency_layout,
 						    &join_layout, &leave_layout,

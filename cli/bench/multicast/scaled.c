@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* RFC 3918 section 4.2: the forwarding rate with more and more groups. */
 #include "bench/multicast/multicast.h"
+#include "report/chart.h"
 
 struct scaled_options {
 	unsigned int step;
@@ -97,11 +98,14 @@ static int measure(struct subject *subject)
 }
 
 const struct layout scaled_layout = {
+	.title = "Scaled group forwarding",
 	.test = "scaled",
 	.rows = columns,
 	.summary = multicast_summary_columns,
 	.table = STRINGS("frame_size", "groups", "offered_fps", "tx_frames", "rx_frames",
 			 "forwarding_fps", "loss_percent", "leaked", "limited_by"),
+	.identity = STRINGS("frame_size", "groups"),
+	.charts = CHARTS(LINE_CHART("Forwarding rate against groups", "groups", "forwarding_fps")),
 };
 
 const struct procedure scaled_procedure = {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "bench/charts.h"
 #include "bench/multicast/multicast.h"
 #include "bench/rfc2544.h"
 #include "util/error.h"
@@ -183,21 +184,27 @@ static uint64_t usual_ns(const struct subject *subject)
 }
 
 const struct layout aggregated_layout = {
+	.title = "Multicast throughput",
 	.test = "throughput",
 	.rows = aggregated_columns,
 	.summary = multicast_summary_columns,
 	.table = STRINGS("frame_size", "groups", "loss_goal_percent", "throughput_fps", "line_fps",
 			 "throughput_percent", "expected_percent", "tx_frames", "leaked",
 			 "encapsulation_in", "encapsulation_out", "rx_frame_size", "limited_by"),
+	.identity = STRINGS("frame_size", "groups", "loss_goal_percent"),
+	.charts = CHARTS(THROUGHPUT_CHARTS),
 };
 
 const struct layout mixed_layout = {
+	.title = "Mixed multicast and unicast throughput",
 	.test = "mixed",
 	.rows = mixed_columns,
 	.summary = multicast_summary_columns,
 	.table = STRINGS("frame_size", "groups", "loss_goal_percent", "multicast_to_unicast",
 			 "throughput_fps", "multicast_fps", "unicast_fps", "line_fps",
 			 "throughput_percent", "leaked", "limited_by"),
+	.identity = STRINGS("frame_size", "groups", "loss_goal_percent", "multicast_to_unicast"),
+	.charts = CHARTS(THROUGHPUT_CHARTS),
 };
 
 const struct procedure aggregated_procedure = {

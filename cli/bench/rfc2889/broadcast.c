@@ -2,6 +2,7 @@
 /* RFC 2889 section 5.10. */
 #include <math.h>
 
+#include "bench/charts.h"
 #include "bench/rfc2889/rfc2889.h"
 #include "traffic/mac.h"
 
@@ -189,9 +190,12 @@ static int measure(struct subject *subject)
 }
 
 const struct layout broadcast_layout = {
+	.title = "Broadcast forwarding",
 	.test = "broadcast",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.charts = CHARTS(&throughput_chart, LINE_CHART("Broadcast latency", "frame_size",
+						       "latency_min_ns", "latency_max_ns")),
 };
 
 const struct procedure broadcast_procedure = {

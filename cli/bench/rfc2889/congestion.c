@@ -2,6 +2,7 @@
 /* RFC 2889 section 5.5. */
 #include "bench/blocking.h"
 #include "bench/rfc2889/rfc2889.h"
+#include "report/chart.h"
 
 static int prepare(const struct subject *subject)
 {
@@ -29,9 +30,12 @@ static int measure(struct subject *subject)
 }
 
 const struct layout congestion_layout = {
+	.title = "Congestion control",
 	.test = "congestion",
 	.rows = blocking_columns,
 	.summary = bench_summary_columns,
+	.charts = CHARTS(BAR_CHART("Loss at the two receivers", "uncongested_loss_percent",
+				   "congested_loss_percent")),
 };
 
 const struct procedure congestion_procedure = {

@@ -279,9 +279,11 @@ static uint64_t usual_ns(const struct subject *subject)
 }
 
 const struct layout errored_layout = {
+	.title = "Errored frames",
 	.test = "errored",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.identity = STRINGS("error", "frame_size"),
 };
 
 const struct procedure errored_procedure = {

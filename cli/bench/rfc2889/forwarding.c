@@ -2,6 +2,7 @@
 /* RFC 2889 sections 5.1 to 5.4, and 5.6. */
 #include <math.h>
 
+#include "bench/charts.h"
 #include "bench/rfc2889/rfc2889.h"
 #include "util/error.h"
 
@@ -229,9 +230,16 @@ static int measure(struct subject *subject)
 }
 
 const struct layout forwarding_layout = {
+	.title = "Forwarding rate",
 	.test = "forwarding",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.identity = STRINGS("frame_size", "burst_frames", "port_addresses", "loss_goal_percent"),
+	.charts = CHARTS(&throughput_chart,
+			 CHART(CHART_LINES, "Forwarding rate against offered load",
+			       .sub_rows = "loads", .x = "offered_fps",
+			       .y = STRINGS("forwarding_fps")),
+			 SEARCH_PATH_CHARTS),
 };
 
 const struct procedure forwarding_procedure = {

@@ -241,6 +241,7 @@ static int measure(struct subject *subject)
 }
 
 const struct layout mac_capacity_layout = {
+	.title = "Address caching capacity",
 	.test = "mac-capacity",
 	.rows = columns,
 	.summary = table_summary_columns,

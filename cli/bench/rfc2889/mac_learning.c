@@ -165,6 +165,7 @@ static int measure(struct subject *subject)
 }
 
 const struct layout mac_learning_layout = {
+	.title = "Address learning rate",
 	.test = "mac-learning",
 	.rows = columns,
 	.summary = table_summary_columns,

@@ -47,6 +47,7 @@ static int run_suite(const struct invocation *call)
 }
 
 static const struct layout layout = {
+	.title = "RFC 2889: LAN switches",
 	.sections = (const struct layout *const[]){ &forwarding_layout, &congestion_layout,
 						    &errored_layout, &broadcast_layout,
 						    &mac_capacity_layout, &mac_learning_layout,

@@ -5,6 +5,7 @@
 
 #include "bench/rfc8239/plateau.h"
 #include "bench/rfc8239/rfc8239.h"
+#include "report/chart.h"
 #include "util/error.h"
 
 #define OVERSUBSCRIPTION_MIN_PERCENT 0.1
@@ -327,9 +328,13 @@ static int measure(struct subject *subject)
 }
 
 const struct layout buffering_layout = {
+	.title = "Buffering",
 	.test = "buffering",
 	.rows = columns,
 	.summary = summary_columns,
+	.identity = STRINGS("procedure", "frame_size", "rx_port", "ingress_count", "egress_count"),
+	.repeats = { .count = "repeats", .stddev = "deviation_percent" },
+	.charts = CHARTS(BAR_CHART("Buffer", "buffer_bytes")),
 };
 
 const struct procedure buffering_procedure = {

@@ -2,6 +2,7 @@
 /* RFC 8239 section 5. */
 #include "bench/blocking.h"
 #include "bench/rfc8239/rfc8239.h"
+#include "report/chart.h"
 
 static const struct column columns[] = { COLUMN("frame_size", "Size", UNIT_BYTES, COLUMN_SHOW),
 					 COLUMN("split_percent", "Split", UNIT_PERCENT,
@@ -54,6 +55,7 @@ static int measure(struct subject *subject)
 }
 
 const struct layout head_of_line_layout = {
+	.title = "Head-of-line blocking",
 	.test = "head-of-line",
 	.rows = columns,
 	.summary = bench_summary_columns,
@@ -61,6 +63,10 @@ const struct layout head_of_line_layout = {
 			 "uncongested_loss_percent", "congested_loss_percent",
 			 "head_of_line_blocking", "back_pressure", "variation_mean_percent",
 			 "limited_by", "remark"),
+	.identity = STRINGS("frame_size", "split_percent", "first_port"),
+	.repeats = { .count = "repeats", .stddev = "deviation_percent" },
+	.charts = CHARTS(BAR_CHART("Loss at the two receivers", "uncongested_loss_percent",
+				   "congested_loss_percent")),
 };
 
 const struct procedure head_of_line_procedure = {

@@ -5,6 +5,7 @@
 #include "bench/rfc2544.h"
 #include "bench/rfc8239/rfc8239.h"
 #include "http/port_hosts.h"
+#include "report/percentiles.h"
 
 /* The mean load of the egress, so that its queue empties between bursts. */
 #define EGRESS_LOAD 0.5
@@ -59,6 +60,7 @@ static const struct column columns[] = {
 	COLUMN("pdv_p99_ns", "PDV p99", UNIT_NS, LATENCY),
 	COLUMN("pdv_max_ns", "PDV max", UNIT_NS, LATENCY),
 	COLUMN_INCLUDE(variation_columns),
+	COLUMN_INCLUDE(percentile_columns),
 	COLUMN_SUB_ROWS("trials", trial_columns),
 	{}
 };
@@ -236,6 +238,7 @@ static int repeat(struct subject *subject, struct workload *workload, struct sta
 	if (!err) {
 		workload_report(workload, row, &all);
 		pdv_report(row, &all);
+		stats_report_percentiles(row, &all);
 		variation_report(&latency, row);
 		if (subject_doubt_pauses(subject, &all))
 			withhold_loss(row);
@@ -294,12 +297,17 @@ static int measure(struct subject *subject)
 }
 
 const struct layout incast_layout = {
+	.title = "Incast",
 	.test = "incast",
 	.rows = columns,
 	.summary = bench_summary_columns,
 	.table = STRINGS("frame_size", "stateless_ports", "stateful_ports", "burst_port_frames",
 			 "goodput_bps", "latency_min_ns", "latency_mean_ns", "latency_max_ns",
 			 "lost", "loss_percent", "variation_mean_percent", "limited_by"),
+	.identity = STRINGS("frame_size", "stateless_ports", "stateful_ports"),
+	.repeats = { .sub_rows = "trials" },
+	.charts = CHARTS(BAR_CHART("Latency", "latency_mean_ns", "latency_max_ns"),
+			 &percentile_chart, BAR_CHART("Loss", "loss_percent")),
 };
 
 const struct procedure incast_procedure = {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "bench/charts.h"
 #include "bench/rfc2544.h"
 #include "bench/rfc8239/rfc8239.h"
 #include "util/alloc.h"
@@ -56,6 +57,7 @@ static const struct column columns[] = {
 	COLUMN("pdv_mean_ns", "PDV mean", UNIT_NS, LATENCY),
 	COLUMN("pdv_p99_ns", "PDV p99", UNIT_NS, LATENCY),
 	COLUMN("pdv_max_ns", "PDV max", UNIT_NS, LATENCY),
+	COLUMN_INCLUDE(percentile_columns),
 	COLUMN_SUB_ROWS("histogram", bucket_columns),
 	{}
 };
@@ -169,6 +171,7 @@ static void report(const struct subject *subject, const struct workload *workloa
 	if (snake_of(subject) && !subject->bench->rig.shaped_bps)
 		ports = snake_of(subject);
 	workload_report(workload, row, stats);
+	stats_report_percentiles(row, stats);
 	row_set_text(row, "pattern", pattern);
 	row_set_u64(row, "device_ports", ports);
 	row_set_double(row, "line_fps", line_fps);
@@ -231,6 +234,7 @@ static int measure(struct subject *subject)
 }
 
 const struct layout line_rate_layout = {
+	.title = "Line rate",
 	.test = "line-rate",
 	.rows = columns,
 	.summary = bench_summary_columns,
@@ -238,6 +242,10 @@ const struct layout line_rate_layout = {
 			 "throughput_percent", "device_fps", "lost", "tester_dropped",
 			 "latency_min_ns", "latency_mean_ns", "latency_max_ns", "pdv_mean_ns",
 			 "pdv_max_ns", "limited_by"),
+	.identity = STRINGS("frame_size", "pattern"),
+	.charts = CHARTS(&line_share_chart,
+			 LINE_CHART("Mean latency by frame size", "frame_size", "latency_mean_ns"),
+			 &percentile_chart, &loss_map),
 };
 
 const struct procedure line_rate_procedure = {

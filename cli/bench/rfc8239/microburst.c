@@ -4,6 +4,7 @@
 
 #include "bench/bursts.h"
 #include "bench/rfc8239/rfc8239.h"
+#include "report/chart.h"
 
 #define BURST (COLUMN_SHOW | COLUMN_HIGHER_IS_BETTER | COLUMN_NEEDS_LOAD)
 
@@ -103,9 +104,13 @@ static int measure(struct subject *subject)
 }
 
 const struct layout microburst_layout = {
+	.title = "Microbursts",
 	.test = "microburst",
 	.rows = columns,
 	.summary = bench_summary_columns,
+	.identity = STRINGS("frame_size", "ingress_count", "egress_count"),
+	.repeats = { .count = "repeats", .stddev = "deviation_percent" },
+	.charts = CHARTS(BAR_CHART("Longest burst of a port without loss", "burst_port_frames")),
 };
 
 const struct procedure microburst_procedure = {

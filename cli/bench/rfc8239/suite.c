@@ -19,6 +19,7 @@ static int run_suite(const struct invocation *call)
 }
 
 static const struct layout layout = {
+	.title = "RFC 8239: data centers",
 	.sections = (const struct layout *const[]){ &line_rate_layout, &buffering_layout,
 						    &microburst_layout, &head_of_line_layout,
 						    &incast_layout, NULL },

@@ -6,6 +6,7 @@ const struct column variation_columns[] = {
 	COLUMN("variation_min_percent", "Least variation", UNIT_PERCENT, 0),
 	COLUMN("variation_mean_percent", "Variation", UNIT_PERCENT, COLUMN_SHOW_IF_SET),
 	COLUMN("variation_max_percent", "Most variation", UNIT_PERCENT, 0),
+	COLUMN("deviation_percent", "Deviation of repeats", UNIT_PERCENT, 0),
 	{}
 };
 
@@ -40,6 +41,8 @@ double variation_mean(const struct variation *variation)
 void variation_report(const struct variation *variation, struct row *row)
 {
 	row_set_u64(row, "repeats", variation->values.count);
+	row_set_double(row, "deviation_percent",
+		       100 * series_stddev(&variation->values) / variation->values.mean);
 	if (!variation->percent.count)
 		return;
 	row_set_double(row, "variation_min_percent", variation->percent.min);
