@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "fcoe/steps.h"
-#include "report/chart.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -60,7 +59,6 @@ const struct layout steps_layout = {
 	.test = "steps",
 	.rows = columns,
 	.summary = summary_columns,
-	.charts = CHARTS(BAR_CHART("Time of each step", "time_mean_ns", "time_max_ns")),
 };
 
 struct row *step_report(struct steps *steps, const char *step, enum verdict verdict,

@@ -31,8 +31,6 @@ struct chart {
 	const char *const *split;
 	/* What is expected of @y, drawn in grey. */
 	const char *reference;
-	/* Half the length of an error bar, in place of the 95% interval of the layout's repeats. */
-	const char *margin;
 	/* Between points it is 1 / @y that is linear, as for a frame rate against the frame size. */
 	bool reciprocal;
 	/* Keys of the summary, drawn as rules. */

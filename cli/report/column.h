@@ -15,6 +15,7 @@ enum column_flags {
 	COLUMN_SHOW = BIT(0),
 	COLUMN_SHOW_IF_SET = BIT(1),
 	COLUMN_SHOW_IF_NONZERO = BIT(2),
+	COLUMN_SHOW_FLAGS = COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO,
 
 	COLUMN_HIGHER_IS_BETTER = BIT(3),
 	COLUMN_LOWER_IS_BETTER = BIT(4),
@@ -36,7 +37,7 @@ enum column_flags {
 	/*
 	 * In a result with a row for each metric. The row itself then says what flags would: in its
 	 * keys "unit" (see unit_name()), "better" ("higher", "lower") and "bound" ("lower", "unknown").
-	 * The last two are about the one such column that has LOWER_BOUND too.
+	 * The last two are about such a column that has LOWER_BOUND too.
 	 */
 	COLUMN_OF_METRIC = BIT(10),
 	/* Stands for a key of a stored result that is not declared, and may hold anything. */
@@ -56,6 +57,7 @@ struct column {
 	unsigned int flags;
 	const struct column *sub_rows;
 	const struct column *include;
+	const char *bound; /* with OF_METRIC: a key in place of "bound" */
 };
 
 #define COLUMN(key_, heading_, unit_, flags_)                                            \

@@ -17,6 +17,11 @@
 #define PASSED_KEY	  "passed"
 #define FAILED_CHECKS_KEY "failed_checks"
 
+static const char *const bound_names[] = {
+	[READING_AT_LEAST] = "lower",
+	[READING_UNKNOWN] = "unknown",
+};
+
 struct comparison {
 	struct result *result;
 	const struct result *baseline, *current;
@@ -85,6 +90,8 @@ static void add_row(struct comparison *comparison, const struct value_pair *valu
 	row_set_text(row, "unit", unit_name(values->unit));
 	row_set_double(row, "baseline", before->value);
 	row_set_double(row, "current", now->value);
+	row_set_text(row, "baseline_bound", bound_names[before->kind]);
+	row_set_text(row, "current_bound", bound_names[now->kind]);
 	row_set_double(row, "change_percent",
 		       100 * (now->value - before->value) / fabs(before->value));
 	row_set_double(row, "margin_percent", 100 * change->margin / fabs(before->value));
@@ -134,6 +141,18 @@ static struct compared exactly(double value)
 	return (struct compared){ { READING_MEASURED, value, 0 }, { 1, value, NAN } };
 }
 
+/* The rest, such as the greatest latency in a trial at overload, vary too much to gate on unasked. */
+static bool is_main(const struct row *row, const struct column *column)
+{
+	const char *const *key = row->layout ? row->layout->table : NULL;
+
+	if (!key || column->flags & COLUMN_SHOW_IF_NONZERO)
+		return column->flags & COLUMN_SHOW_FLAGS;
+	while (*key && strcmp(*key, column->key))
+		key++;
+	return *key;
+}
+
 static void compare_column(struct comparison *comparison, const struct row_pair *pair,
 			   const struct column *column)
 {
@@ -150,7 +169,8 @@ static void compare_column(struct comparison *comparison, const struct row_pair 
 		return;
 	if (column->flags & COLUMN_OF_METRIC)
 		values.key = row_get_text(pair->baseline, "metric") ?: column->key;
-	if (!is_wanted(comparison, values.key))
+	if (!is_wanted(comparison, values.key) ||
+	    (!comparison->options->keys.count && !is_main(pair->baseline, column)))
 		return;
 
 	values.baseline = compared_of(pair->baseline, column);

@@ -20,19 +20,23 @@ static const struct option_spec specs[] = {
 	  .flags = OPTION_COMMAS,
 	  OPTION_FIELD(struct compare_options, keys),
 	  .placeholder = "KEY",
-	  .help = "Compare only these; by default, all that can be better or worse" },
+	  .help = "Compare only these; by default, those of the test's table, and faults" },
 	{}
 };
 
 static const struct option_group group = OPTION_GROUP("Comparison", struct compare_options, specs);
+
+#define SIDE (COLUMN_SHOW | COLUMN_OF_METRIC | COLUMN_LOWER_BOUND)
 
 static const struct column columns[] = {
 	COLUMN("test", "Test", UNIT_TEXT, COLUMN_SHOW_IF_SET),
 	COLUMN("row", "Row", UNIT_TEXT, COLUMN_SHOW),
 	COLUMN("metric", "Metric", UNIT_TEXT, COLUMN_SHOW),
 	COLUMN("unit", "Unit", UNIT_TEXT, 0),
-	COLUMN("baseline", "Baseline", UNIT_NONE, COLUMN_SHOW | COLUMN_OF_METRIC),
-	COLUMN("current", "Current", UNIT_NONE, COLUMN_SHOW | COLUMN_OF_METRIC),
+	{ .key = "baseline", .heading = "Baseline", .flags = SIDE, .bound = "baseline_bound" },
+	{ .key = "current", .heading = "Current", .flags = SIDE, .bound = "current_bound" },
+	COLUMN("baseline_bound", "Baseline's bound", UNIT_TEXT, 0),
+	COLUMN("current_bound", "Current bound", UNIT_TEXT, 0),
 	COLUMN("change_percent", "Change", UNIT_PERCENT, COLUMN_SHOW),
 	COLUMN("margin_percent", "Spread", UNIT_PERCENT, COLUMN_SHOW_IF_SET),
 	COLUMN("outcome", "Outcome", UNIT_TEXT, COLUMN_SHOW),
@@ -60,8 +64,8 @@ const struct layout comparison_layout = {
 	.rows = columns,
 	.summary = summary_columns,
 	.identity = STRINGS("test", "row", "metric"),
-	.charts = CHARTS(CHART(CHART_BARS, "Change from the baseline",
-			       .y = STRINGS("change_percent"), .margin = "margin_percent")),
+	.charts = CHARTS(CHART(CHART_BARS, "Compared", .y = STRINGS("current"),
+			       .reference = "baseline", .split = STRINGS("test", "metric"))),
 };
 
 static void describe_side(struct result *result, const char *key, const char *path,

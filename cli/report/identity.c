@@ -71,6 +71,11 @@ char *identity_name(const struct row *row, const struct column_list *columns)
 	return name ?: xasprintf("%s null", columns->count ? columns->items[0]->key : "row");
 }
 
+static bool is_variable(const struct column *column)
+{
+	return !strcmp(column->heading, column->key);
+}
+
 char *identity_label(const struct row *row, const struct column_list *columns)
 {
 	char *label = NULL;
@@ -84,7 +89,7 @@ char *identity_label(const struct row *row, const struct column_list *columns)
 		text = cell_text(row, column);
 		if (column->unit == UNIT_BYTES)
 			text_append(&label, ", ", "%s B", text);
-		else if (column->unit == UNIT_TEXT && !(column->flags & COLUMN_GUESSED))
+		else if (column->unit == UNIT_TEXT && !is_variable(column))
 			text_append(&label, ", ", "%s", text);
 		else
 			text_append(&label, ", ", "%s %s", column->heading, text);

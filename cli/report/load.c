@@ -7,6 +7,7 @@
 #include "report/load.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/input_file.h"
 
 #define BYTES_MAX   ((size_t)RESULT_MIB_MAX << 20)
 #define CHUNK_BYTES 65536
@@ -155,9 +156,9 @@ int result_load(const char *path, struct result **result)
 
 	if (!strcmp(path, "-"))
 		return result_read(stdin, "standard input", result);
-	stream = fopen(path, "re");
-	if (!stream)
-		return fail(EXIT_USAGE, "cannot open '%s': %s", path, strerror(errno));
+	err = open_input_file(path, &stream);
+	if (err)
+		return err;
 	err = result_read(stream, path, result);
 	fclose(stream);
 	return err;

@@ -100,6 +100,7 @@ static struct row_kind *kind_of_rows(struct row_kinds *kinds, const struct resul
 	if (layout != result->layout)
 		row_kind_declare(kind, section_columns);
 	row_kind_declare(kind, layout->rows);
+	kind->has_variables = layout->has_variables;
 	if (layout->has_variables)
 		kind->undeclared_at = 0;
 	if (layout->has_variables || !layout->rows)

@@ -7,6 +7,7 @@
 #include "report/load_rows.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/text.h"
 
 /* Stands for a key that no layout declares. Its values settle what it is. */
 struct guess {
@@ -94,8 +95,9 @@ static const struct column *add_guess(struct row_kinds *kinds, struct row_kind *
 	const struct column **place;
 
 	guess->key = xstrdup(key);
-	guess->heading = key_heading(key);
-	guess->column = (struct column)COLUMN(guess->key, guess->heading, key_unit(key),
+	guess->heading = kind->has_variables ? text_printable("%s", key) : key_heading(key);
+	guess->column = (struct column)COLUMN(guess->key, guess->heading,
+					      kind->has_variables ? UNIT_NONE : key_unit(key),
 					      kind->undeclared_flags | COLUMN_GUESSED);
 	guess->next = kinds->guesses;
 	kinds->guesses = guess;

@@ -11,6 +11,7 @@ struct row_kind {
 	struct column_list columns;
 	size_t undeclared_at; /* the place in them of the next key that is not declared */
 	unsigned int undeclared_flags;
+	bool has_variables; /* users name those, so their names tell nothing */
 
 	const void *owner;
 	struct row **rows;

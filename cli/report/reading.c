@@ -20,14 +20,15 @@ static bool throttled_unasked(const struct row *row)
 
 static enum reading_kind kind_of(const struct row *row, const struct column *column)
 {
+	const char *bound = column->bound ?: "bound";
 	unsigned int flags = column->flags;
 
 	if (!row_value(row, column->key))
 		return READING_NULL;
 	if (flags & COLUMN_OF_METRIC) {
-		if (!(flags & COLUMN_LOWER_BOUND) || !row_value(row, "bound"))
+		if (!(flags & COLUMN_LOWER_BOUND) || !row_value(row, bound))
 			return READING_MEASURED;
-		return says(row, "bound", "lower") ? READING_AT_LEAST : READING_UNKNOWN;
+		return says(row, bound, "lower") ? READING_AT_LEAST : READING_UNKNOWN;
 	}
 	if ((flags & LOAD_FLAGS && says(row, "limited_by", "tester")) ||
 	    (flags & COLUMN_GROWS_WITH_LOAD && throttled_unasked(row)))

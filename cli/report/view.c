@@ -9,7 +9,6 @@
 #include "util/text.h"
 
 #define MAX_NAMED_PORTS 8
-#define SHOW_FLAGS	(COLUMN_SHOW | COLUMN_SHOW_IF_SET | COLUMN_SHOW_IF_NONZERO)
 #define SHELL_PLAIN	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_"
 
 bool block_next(struct block *block)
@@ -87,7 +86,7 @@ bool row_wants(const struct row *row, const struct column *column)
 
 bool row_shows(const struct row *row, const struct column *column)
 {
-	return column->flags & SHOW_FLAGS && row_wants(row, column);
+	return column->flags & COLUMN_SHOW_FLAGS && row_wants(row, column);
 }
 
 void block_offer_column(const struct block *block, const struct column *column,
@@ -107,7 +106,7 @@ void block_choose_columns(const struct block *block, struct column_list *shown)
 	const char *const *key = block->layout->table;
 
 	for (size_t i = 0; !key && i < all->count; i++)
-		if (all->items[i]->flags & SHOW_FLAGS)
+		if (all->items[i]->flags & COLUMN_SHOW_FLAGS)
 			block_offer_column(block, all->items[i], shown);
 
 	for (; key && *key; key++)

@@ -69,7 +69,7 @@ test_data_center_bridging()
 	again 4 'ets=10,30,60' qos "${three[@]}" --ets 0:10,1:30,2:60 --duration 2ms
 	again 2 'ecn-min=20k' ecn "${three[@]}" --duration 2ms
 	again 1 '' pause --ports m1 --schedule 1:200us:500us,2:150us:450us --duration 5ms
-	again 1 'fcf=true' fcoe --ports m1
+	again 0 'fcf=true' fcoe --ports m1
 }
 
 test_checks()

@@ -111,7 +111,7 @@ void axis_draw_x(const struct axis *axis, double top, double bottom, const char 
 
 		markup(stream, "<path class=\"%s\" d=\"M%f %fV%f\"/>",
 		       tick->value ? "grid" : "zero", x, top, bottom);
-		if (x - half < taken + 2)
+		if (x - half < taken + 8)
 			continue;
 		markup(stream, "<text class=\"middle\" x=\"%f\" y=\"%f\">%s</text>\n", x,
 		       bottom + 13, tick->label.text);

@@ -15,7 +15,7 @@
 #define WRITTEN_CELL 52.0 /* from this size a cell holds its value */
 #define TITLED_PATHS 4096
 #define LINE_HEIGHT  13.0
-#define MARGIN	     20.0
+#define MARGIN	     28.0
 #define NAMES_WIDTH  130.0
 #define SCALE_STEP   28.0
 #define SCALE_HEIGHT 44.0

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A result as one HTML page, which loads nothing and runs nothing. */
 #include <stdlib.h>
+#include <time.h>
 
 #include "report/html/figure.h"
 #include "report/html/style.h"
@@ -67,6 +68,18 @@ static void write_head(const struct result *result, FILE *stream)
 	markup(stream, "</style>\n</head>\n<body>\n");
 }
 
+static void write_start(const struct result *result, FILE *stream)
+{
+	const char *started = result_text(result, "started");
+	char text[sizeof("2000-01-01 00:00:00 UTC")];
+	struct tm utc = {};
+
+	if (started && strptime(started, "%Y-%m-%dT%H:%M:%SZ", &utc) &&
+	    strftime(text, sizeof(text), "%Y-%m-%d %H:%M:%S UTC", &utc))
+		started = text;
+	write_fact(stream, "Started", started);
+}
+
 static void write_header(const struct result *result, FILE *stream)
 {
 	struct json_object *environment = result_member(result, "environment");
@@ -81,7 +94,7 @@ static void write_header(const struct result *result, FILE *stream)
 	       result->layout->title ?: result_text(result, "test"));
 	json_object_object_foreachC(json_object_object_get(environment, "labels"), label)
 		write_fact(stream, label.key, json_object_get_string(label.val));
-	write_fact(stream, "Started", result_text(result, "started"));
+	write_start(result, stream);
 	if (json_object_array_length(result_member(result, "ports")))
 		write_fact(stream, "Test", heading);
 	markup(stream, "</dl>\n</header>\n");

@@ -11,7 +11,7 @@
 #define RIGHT	    (FIGURE_WIDTH - 24)
 #define TOP	    12.0
 #define BOTTOM	    (HEIGHT - 42)
-#define CURVE_STEPS 16
+#define CURVE_STEPS 48
 #define MARKS_MAX   64
 #define OWN_TICKS   12
 

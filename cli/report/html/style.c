@@ -39,7 +39,7 @@ const char page_style[] =
 	"th { background: var(--wash); font-weight: 600; vertical-align: bottom; }\n"
 	"td { white-space: nowrap; vertical-align: top; }\n"
 	"td.long { min-width: 12em; white-space: normal; overflow-wrap: anywhere; }\n"
-	".r { text-align: right; }\n"
+	".r { text-align: right; } .r + .l { padding-left: 2em; }\n"
 	".checks td:first-child { width: 9em; }\n"
 	"tr, figure, li, dl { break-inside: avoid; }\n"
 	/* Figures */
@@ -78,6 +78,7 @@ const char page_style[] =
 	"  body { max-width: none; padding: 0; font-size: 11px; }\n"
 	"  table, .note, .legend, code, pre, dt { font-size: 9px; }\n"
 	"  th, td { padding: 2px 4px; } td.long { min-width: 8em; }\n"
+	"  .r + .l { padding-left: 1em; }\n"
 	"  h2 { margin-top: 20px; font-size: 15px; }\n"
 	"  .figures { gap: 0 18px; } figure:only-child { max-width: 460px; }\n"
 	"  .table { overflow: visible; } details { display: none; }\n"

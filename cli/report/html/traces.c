@@ -34,7 +34,7 @@ static void title_axes(struct figure *figure, const struct block *block)
 
 	figure->y_unit = row_unit(block_row(block, block->first), y);
 	figure->y_title = unit_title(figure->y_unit);
-	if (!figure->y_title && !chart->y[1] && !(y->flags & COLUMN_OF_METRIC))
+	if (!figure->y_title && !chart->y[1] && !chart->reference && !(y->flags & COLUMN_OF_METRIC))
 		figure->y_title = y->heading;
 	if (chart->kind == CHART_LINES || chart->kind == CHART_PERCENTILES) {
 		figure->x_unit = column_in(block, chart->x)->unit;
@@ -51,8 +51,7 @@ static struct point point_of(struct figure *figure, const struct row *row, const
 	struct point point = {
 		.x = x,
 		.y = reading.value,
-		.margin = figure->chart->margin ? row_get_number(row, figure->chart->margin)
-						: spread_margin95(&spread),
+		.margin = spread_margin95(&spread),
 		.fell_short = reading.kind > READING_MEASURED,
 		.is_bound = cell_is_bound(row, column),
 		.verdict = verdict_find(row_get_text(row, "verdict")),
@@ -95,8 +94,10 @@ static void trace_group(struct figure *figure, const struct block *rows, const c
 		char *text = label ? xstrdup(label) : NULL;
 		struct trace *trace;
 
-		if (keys[1] || (!label && figure->chart->reference))
+		if (keys[1])
 			text_append(&text, ", ", "%s", column_in(rows, keys[i])->heading);
+		else if (!label && figure->chart->reference)
+			text = xstrdup("Measured");
 		trace = figure_add_trace(figure, text, TRACE_MARKED, label ? number : i);
 		trace->dashes += label ? i : 0;
 		trace_along(figure, trace, rows, keys[i]);
@@ -121,7 +122,7 @@ static double trace_mark(struct figure *figure, const struct result *result, con
 		return NAN;
 	column = column_list_get(&result->summary->columns, key);
 	text = cell_text(result->summary, column);
-	figure_note(figure, "%s (%s rule): %s.", column->heading, lie, text);
+	figure_note(figure, "%s (%s line): %s.", column->heading, lie, text);
 	free(text);
 	return row_get_number(result->summary, key);
 }
@@ -151,8 +152,8 @@ void trace_lines(struct figure *figure, const struct block *block)
 					     xstrdup(column_in(block, chart->reference)->heading),
 					     TRACE_REFERENCE, 0),
 			    block, chart->reference);
-	figure->x_mark = trace_mark(figure, block->result, chart->x_mark, "upright");
-	figure->y_mark = trace_mark(figure, block->result, chart->y_mark, "level");
+	figure->x_mark = trace_mark(figure, block->result, chart->x_mark, "vertical");
+	figure->y_mark = trace_mark(figure, block->result, chart->y_mark, "horizontal");
 
 	groups_release(&groups);
 	free(others.items);
