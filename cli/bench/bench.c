@@ -9,6 +9,7 @@
 
 #define RFC_DURATION_NS	    (60 * NSEC_PER_SEC)
 #define BUILTIN_DURATION_NS NSEC_PER_SEC
+#define TAG_BYTES	    4
 #define DURATION_MAX_NS	    (30 * 86400 * NSEC_PER_SEC)
 
 #define BROADCAST_MIN_PERCENT 0.1
@@ -83,12 +84,40 @@ static double asked_fps(const struct bench *bench, unsigned int port, const stru
 	return schedule.fps ?: frame_size_fps(size, schedule.wire_bps ?: INFINITY);
 }
 
+static int tag_bytes(const struct stack_options *stack, unsigned int port)
+{
+	return TAG_BYTES * (stack_vlan(stack, port).set + stack_outer_vlan(stack, port).set);
+}
+
+int bench_added_bytes(const struct bench *bench, const struct mesh_path *path)
+{
+	const struct stack_options *stack = &bench->traffic->stack;
+
+	if (bench->added_bytes || path->rx_port >= bench->rig.port_count)
+		return bench->added_bytes;
+	return tag_bytes(stack, path->rx_port) - tag_bytes(stack, path->tx_port);
+}
+
+struct sized_bench {
+	const struct bench *bench;
+	double wire_bytes;
+};
+
+static double growth(const void *context, const struct mesh_path *path)
+{
+	const struct sized_bench *sized = context;
+
+	return bench_added_bytes(sized->bench, path) / sized->wire_bytes;
+}
+
 static double tightest_fps(const struct bench *bench, const struct frame_size *size,
 			   const double *port_fps)
 {
+	struct sized_bench sized = { bench, frame_size_mean(size) + DCTEST_WIRE_OVERHEAD };
 	struct mesh mesh = bench->mesh;
 
-	mesh.growth = bench->added_bytes / (frame_size_mean(size) + DCTEST_WIRE_OVERHEAD);
+	mesh.growth = growth;
+	mesh.growth_context = &sized;
 	return mesh_line_fps(&mesh, port_fps);
 }
 

@@ -77,6 +77,9 @@ double bench_max_fps(const struct bench *bench, const struct frame_size *size);
 double bench_asked_fps(const struct bench *bench, const struct frame_size *size);
 double bench_builtin_fps(const struct bench *bench, const struct frame_size *size);
 
+/* How much longer a frame leaves the device than it entered, by its tags or a tunnel. */
+int bench_added_bytes(const struct bench *bench, const struct mesh_path *path);
+
 /* What @rate asks of @port, as the rate of a schedule. */
 void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
 		struct dctest_schedule *schedule);

@@ -54,18 +54,18 @@ static enum definition definition_of(const struct subject *subject)
 	return options->definition;
 }
 
-static double frame_ns(const struct subject *subject, unsigned int number)
-{
-	return rig_frame_ns(&subject->bench->rig, number, frame_size_mean(subject->workload.size));
-}
-
 /* What is measured is FILO, which is this much longer. */
 static double excess_ns(const struct subject *subject, const struct mesh_path *path)
 {
+	const struct bench *bench = subject->bench;
 	enum definition definition = definition_of(subject);
+	double size = frame_size_mean(subject->workload.size);
+	double in_ns = rig_frame_ns(&bench->rig, path->tx_port, size);
+	double out_ns = rig_frame_ns(&bench->rig, path->rx_port,
+				     size + bench_added_bytes(bench, path));
 
-	return (definition == LILO || definition == LIFO ? frame_ns(subject, path->tx_port) : 0) +
-	       (definition == FIFO || definition == LIFO ? frame_ns(subject, path->rx_port) : 0);
+	return (definition == LILO || definition == LIFO ? in_ns : 0) +
+	       (definition == FIFO || definition == LIFO ? out_ns : 0);
 }
 
 static uint64_t duration_ns(const struct subject *subject)
@@ -87,7 +87,7 @@ static int check_definition(const struct subject *subject)
 		if (excess_ns(subject, &mesh->paths[i]) != excess)
 			return fail(
 				EXIT_USAGE,
-				"--definition needs paths of the same speeds; use filo, or --direction one");
+				"--definition needs paths of the same speeds and tags; use filo, or --direction one");
 	}
 	if (excess && subject->workload.size->count > 1)
 		return fail(EXIT_USAGE,

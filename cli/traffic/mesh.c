@@ -89,6 +89,14 @@ void mesh_destroy(struct mesh *mesh)
 	free(mesh->paths);
 }
 
+/* What a frame takes of the port by which it leaves the device, in frames as they are sent. */
+static double weight(const struct mesh *mesh, unsigned int tx_port, unsigned int rx_port)
+{
+	struct mesh_path path = { tx_port, rx_port };
+
+	return 1 + (mesh->growth ? mesh->growth(mesh->growth_context, &path) : 0);
+}
+
 double mesh_line_fps(const struct mesh *mesh, const double *port_fps)
 {
 	double *senders_heard = xcalloc(mesh->port_count + 1, sizeof(*senders_heard));
@@ -100,15 +108,18 @@ double mesh_line_fps(const struct mesh *mesh, const double *port_fps)
 
 		sender_fps = fmin(sender_fps, port_fps[sender->port]);
 		for (size_t k = 0; k < sender->path_count; k++)
-			senders_heard[paths[k].rx_port] += (1 - mesh->flooded) /
-							   (double)sender->path_count;
+			senders_heard[paths[k].rx_port] +=
+				weight(mesh, sender->port, paths[k].rx_port) * (1 - mesh->flooded) /
+				(double)sender->path_count;
 		for (unsigned int port = 0; port < mesh->port_count; port++)
-			senders_heard[port] += port == sender->port ? 0 : mesh->flooded;
+			senders_heard[port] += port == sender->port
+						       ? 0
+						       : weight(mesh, sender->port, port) *
+								 mesh->flooded;
 	}
 	for (unsigned int port = 0; port < mesh->port_count; port++) {
 		if (senders_heard[port] > 0)
-			sender_fps = fmin(sender_fps, port_fps[port] / senders_heard[port] /
-							      (1 + mesh->growth));
+			sender_fps = fmin(sender_fps, port_fps[port] / senders_heard[port]);
 	}
 
 	free(senders_heard);

@@ -42,7 +42,9 @@ struct mesh {
 	struct mesh_path *paths;
 	size_t path_count;
 	double flooded; /* the share of each sender's frames that goes to all other ports */
-	double growth;	/* the share by which the device makes frames longer on the wire */
+	/* Optional: of each sender at each port, the share by which frames grow on the wire. */
+	double (*growth)(const void *context, const struct mesh_path *path);
+	const void *growth_context;
 };
 
 /* A single port sends to port 1, which does not exist. Fails with EXIT_USAGE. */

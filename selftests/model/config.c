@@ -30,6 +30,7 @@ static const struct option_spec specs[] = {
 	SETTING("switching", option_choice, switching,
 		.choices = STRINGS("store-and-forward", "cut-through")),
 	SETTING("queues", option_choice, queues, .choices = STRINGS("output", "input")),
+	SETTING("trunk", option_uint, trunk, .min = 1, .max = DCTEST_PORTS_MAX),
 	SETTING("forward-errors", option_flag, forwards_errors),
 	SETTING("limit", option_u64, limit_fps, .min = 1),
 	SETTING("skew", option_uint, skew_ppm, .max = 100000),

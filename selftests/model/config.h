@@ -76,6 +76,7 @@ struct model_config {
 	uint64_t latency_ns;
 	enum switching switching;
 	enum queues queues;
+	unsigned int trunk; /* counted from 1; 0 leaves tags alone */
 	bool forwards_errors;
 	uint64_t limit_fps;
 	unsigned int skew_ppm;

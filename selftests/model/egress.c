@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A port's output queues, one for each priority. The frame on the wire takes no room in them. */
+#include <linux/if_ether.h>
+#include <string.h>
+
 #include "model/switch.h"
 
 /* Cutting through to a faster port must not run out of bits that have yet to arrive. */
@@ -67,6 +70,25 @@ static bool admit(struct queue *queue, struct frame *frame)
 	return true;
 }
 
+/* Frames leave the trunk with a tag of VLAN 1, and every other port with none. */
+static struct frame *retag(const struct switch_port *port, struct frame *frame)
+{
+	static const uint8_t tag[] = { ETH_P_8021Q >> 8, ETH_P_8021Q & 0xff, 0, 1 };
+	const struct model_switch *sw = port->sw;
+	size_t at = 2 * ETH_ALEN, had = memcmp(frame->bytes + at, tag, 2) ? 0 : sizeof(tag);
+	size_t gets = port - sw->ports + 1 == sw->config->trunk ? sizeof(tag) : 0;
+	struct frame *changed;
+
+	if (!sw->config->trunk || had == gets)
+		return frame;
+	changed = frame_get(sw->pool, frame->length - had + gets);
+	changed->ingress = frame->ingress;
+	memcpy(mempcpy(mempcpy(changed->bytes, frame->bytes, at), tag, gets),
+	       frame->bytes + at + had, frame->length - at - had);
+	frame_put(sw->pool, frame);
+	return changed;
+}
+
 void egress_enqueue(struct switch_port *port, struct frame *frame)
 {
 	const struct model_config *config = port->sw->config;
@@ -74,6 +96,7 @@ void egress_enqueue(struct switch_port *port, struct frame *frame)
 	struct queue *queue = &egress->queues[classify(config, frame)];
 	uint64_t now_ps = port->sw->events->now_ps;
 
+	frame = retag(port, frame);
 	if (queue->stormed && config->dcb.watchdog_action == WATCHDOG_DROP) {
 		frame_put(port->sw->pool, frame);
 	} else if (!egress->waiting && egress->wire.server.free_ps <= now_ps &&

@@ -21,6 +21,14 @@ test_latency_by_each_definition()
 	rows ".latency_mean_ns | near(20 - $frame_ns; 2)"
 }
 
+# At 1 Gbit/s the tag takes 32 ns to leave.
+test_latency_with_a_tag_that_the_device_adds()
+{
+	use_speed 1
+	bench 0 'latency=700ns trunk=2' latency --vlan none,1 --size 100 --rate 50% --definition lifo
+	rows '.latency_mean_ns | near(700; 2)'
+}
+
 test_latency_at_the_throughput()
 {
 	use_speed "$1"

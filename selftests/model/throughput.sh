@@ -42,6 +42,21 @@ test_slower_egress()
 	finds $((line / 2)) dut
 }
 
+# A frame of 68 bytes leaves the trunk with 72, and so takes 92 on the wire.
+test_tag_that_the_device_adds()
+{
+	local direction senders=0
+
+	use_speed "$1"
+	for direction in one both; do
+		bench 0 trunk=2 throughput --vlan none,1 --size 68 --direction "$direction"
+		rows ".line_fps | near($((++senders)) * $1 * 1e9 / 8 / 92; 1)"
+		rows '.limited_by == "line" and (.throughput_percent | near(99.98; 0.01))'
+	done
+	bench 0 trunk=1 throughput --vlan 1,none --size 68
+	rows ".limited_by == \"line\" and (.line_fps | near($1 * 1e9 / 8 / 88; 1))"
+}
+
 test_loss_goals()
 {
 	use_speed "$1"
