@@ -6,6 +6,7 @@
 #include "traffic/sizes.h"
 #include "util/alloc.h"
 #include "util/error.h"
+#include "util/order.h"
 
 /* A port that carries this much of its speed is full. */
 #define LINE_FILLED 0.9995
@@ -20,7 +21,7 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
 double stats_percentile_ns(const struct dctest_group *groups, size_t group_count,
 			   const struct dctest_counters *bounds, double percent)
 {
-	double rank = fmax(ceil((double)bounds->received * percent / 100), 1), seen = 0;
+	double rank = (double)percentile_rank(bounds->received, percent), seen = 0;
 	double value = (double)bounds->latency_min_ns;
 
 	if (!bounds->received)

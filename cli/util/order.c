@@ -16,7 +16,15 @@ void sort_doubles(double *values, size_t count)
 	qsort(values, count, sizeof(*values), compare_doubles);
 }
 
+/* In whole numbers, since 99.9% of 41,000 comes out just above 40,959 in floating point. */
+uint64_t percentile_rank(uint64_t count, double percent)
+{
+	const uint64_t whole = 100000000;
+
+	return ((__uint128_t)count * llround(percent * (whole / 100)) + whole - 1) / whole ?: 1;
+}
+
 double sorted_percentile(const double *values, size_t count, double percent)
 {
-	return count ? values[(size_t)fmax(ceil((double)count * percent / 100), 1) - 1] : NAN;
+	return count ? values[percentile_rank(count, percent) - 1] : NAN;
 }

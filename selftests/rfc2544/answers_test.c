@@ -5,6 +5,7 @@
 
 #include "bench/rfc2544.h"
 #include "kselftest_harness.h"
+#include "util/order.h"
 #include "util/series.h"
 
 #define EXPECT_NEAR(truth, value, error) EXPECT_TRUE(fabs((value) - (truth)) <= (error))
@@ -83,6 +84,17 @@ TEST(repeats)
 	EXPECT_NEAR(2, series.min, 0);
 	EXPECT_NEAR(9, series.max, 0);
 	EXPECT_NEAR(sqrt(32.0 / 7), series_stddev(&series), 1e-12);
+}
+
+TEST(percentiles_are_by_nearest_rank)
+{
+	for (uint64_t thousands = 1; thousands <= 1000; thousands++) {
+		ASSERT_EQ(999 * thousands, percentile_rank(1000 * thousands, 99.9));
+		ASSERT_EQ(999 * thousands + 1, percentile_rank(1000 * thousands + 1, 99.9));
+	}
+	EXPECT_EQ(1, percentile_rank(7, 0));
+	EXPECT_EQ(4, percentile_rank(7, 50));
+	EXPECT_EQ(UINT64_MAX, percentile_rank(UINT64_MAX, 100));
 }
 
 TEST_HARNESS_MAIN
