@@ -5,6 +5,7 @@
 #include <pcap/pcap.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "capture/recording.h"
 #include "util/alloc.h"
@@ -72,9 +73,12 @@ static int load_frame(void *context, const struct scanned_frame *frame)
 	if (err)
 		return err;
 	if (recording->length + frame->length > loader->capacity) {
-		loader->capacity = 2 * (recording->length + frame->length);
+		loader->capacity = MIN(2 * (recording->length + frame->length), BYTES_MAX);
 		recording->bytes = xreallocarray(recording->bytes, loader->capacity, 1);
 	}
+	if (!(recording->count & (recording->count - 1)))
+		recording->frames = xreallocarray(recording->frames, 2 * recording->count ?: 1,
+						  sizeof(*recording->frames));
 	add_frame(recording, frame);
 	return 0;
 }
@@ -141,11 +145,7 @@ int recording_load(struct recording *recording, const char *path)
 {
 	int err;
 
-	/* Only the pages that are filled cost memory. */
-	*recording = (struct recording){
-		.path = path,
-		.frames = xcalloc(DCTEST_STREAMS_MAX, sizeof(*recording->frames)),
-	};
+	*recording = (struct recording){ .path = path };
 	err = recording_scan(path, load_frame, &(struct loader){ .recording = recording });
 	if (err)
 		recording_release(recording);

@@ -88,15 +88,16 @@ char *text_printable(const char *fmt, ...)
 
 void text_append(char **text, const char *separator, const char *fmt, ...)
 {
-	char *start = *text;
+	size_t length = strlen(*text ?: "");
 	va_list args;
 	char *piece;
 
 	va_start(args, fmt);
 	piece = xvasprintf(fmt, args);
 	va_end(args);
-	*text = xasprintf("%s%s%s", start ?: "", start ? separator : "", piece);
-	free(start);
+	separator = *text ? separator : "";
+	*text = xreallocarray(*text, length + strlen(separator) + strlen(piece) + 1, 1);
+	stpcpy(stpcpy(*text + length, separator), piece);
 	free(piece);
 }
 

@@ -8,6 +8,8 @@
 
 #include "compile/compile.h"
 
+#define KNOWN_SIZES 16
+
 _Static_assert((int)DCTEST_FIELD_LENGTH == (int)DCT_FIELD_LENGTH, "the modes are passed on");
 
 struct template
@@ -87,9 +89,9 @@ static uint64_t sum_bytes(const uint8_t *bytes, size_t length)
 {
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < length; i++)
-		sum += i % 2 ? bytes[i] : bytes[i] << 8;
-	return sum;
+	for (size_t i = 0; i + 1 < length; i += 2)
+		sum += bytes[i] << 8 | bytes[i + 1];
+	return sum + (length % 2 ? bytes[length - 1] << 8 : 0);
 }
 
 static uint16_t constant_sum(const struct template *template, const struct dctest_checksum *spec,
@@ -167,24 +169,39 @@ static int check_crc(const struct template *template)
 	return 0;
 }
 
+static struct dct_size compile_size(struct template *template, size_t length)
+{
+	struct dct_size size = { .length = length };
+
+	if (template->checksum_count || template->stream->crc)
+		fill_frame(template, length);
+	for (size_t i = 0; i < template->checksum_count; i++)
+		size.sums[i] = constant_sum(template, template->checksum_specs[i], length);
+	if (template->stream->crc)
+		dct_compile_crc(template->compiled, template->stream, template->frame,
+				template->varying, &size);
+	return size;
+}
+
+/* A mix repeats a few sizes thousands of times, so the first ones are remembered. */
 static struct dct_range add_sizes(struct template *template)
 {
 	const struct dctest_stream *stream = template->stream;
 	struct compiled *compiled = template->compiled;
 	struct dct_range range = { compiled->program.lengths[DCT_TABLE_SIZES], stream->size_count };
+	struct dct_size known[KNOWN_SIZES + 1];
+	size_t known_count = 0;
 
 	for (size_t i = 0; i < stream->size_count; i++) {
-		struct dct_size size = { .length = stream->sizes[i] - DCTEST_FCS_SIZE };
+		size_t length = stream->sizes[i] - DCTEST_FCS_SIZE, at = 0;
 
-		if (template->checksum_count || stream->crc)
-			fill_frame(template, size.length);
-		for (size_t j = 0; j < template->checksum_count; j++)
-			size.sums[j] = constant_sum(template, template->checksum_specs[j],
-						    size.length);
-		if (stream->crc)
-			dct_compile_crc(compiled, stream, template->frame, template->varying,
-					&size);
-		dct_append(compiled, DCT_TABLE_SIZES, &size, 1);
+		while (at < known_count && known[at].length != length)
+			at++;
+		if (at == known_count) {
+			known[at] = compile_size(template, length);
+			known_count += known_count < KNOWN_SIZES;
+		}
+		dct_append(compiled, DCT_TABLE_SIZES, &known[at], 1);
 	}
 	return range;
 }
