@@ -10,6 +10,10 @@
 
 #define READ_ONLY ":ro"
 
+/* Over all nodes. A line of a file can ask for thousands. */
+#define ENTRIES_MAX	  500000
+#define ALL_NEXT_HOPS_MAX 4000000
+
 static bool is_plain_path(const char *path)
 {
 	return *path == '/' && path[strspn(path, "/.")] && !strstr(path, "/..");
@@ -84,13 +88,30 @@ static int read_cores(struct lab_node *node, struct node *list)
 	return err;
 }
 
-int file_read_settings(const struct lab *lab, struct lab_node *node, struct node *map)
+static size_t count_values(const struct node *node)
+{
+	size_t count = node && node->text;
+
+	for (size_t i = 0; node && i < node->count; i++)
+		count += count_values(node->items[i]);
+	return count;
+}
+
+int file_read_settings(struct lab *lab, struct lab_node *node, struct node *map)
 {
 	struct node *mounts = node_get(map, "mount"), *routes = node_get(map, "routes");
 	struct node *start = node_get(map, "start");
 	double memory = (double)node->memory_bytes;
 	int err = node_expect(mounts, NODE_MAP) ?: node_expect(routes, NODE_MAP);
 
+	lab->entries_read += count_values(mounts) + count_values(routes) + count_values(start) +
+			     count_values(node_get(map, "cores")) +
+			     count_values(node_get(map, "plug"));
+	if (lab->entries_read > ENTRIES_MAX)
+		return node_fail(
+			map,
+			"the nodes have more than %d mounts, routes, commands and cores in all; use fewer",
+			ENTRIES_MAX);
 	err = err ?: file_quantity(node_get(map, "cpus"), UNIT_NONE, 0.01, 4096, &node->cpus);
 	err = err ?: file_quantity(node_get(map, "memory"), UNIT_BYTES, 4e6, 1e15, &memory);
 	err = err ?: read_cores(node, node_get(map, "cores"));
@@ -134,6 +155,29 @@ static char *name_from_path(const char *path)
 	return name;
 }
 
+/* Towards each subnet, about every other port between routers is a next hop. */
+static int check_route_count(const struct lab *lab)
+{
+	size_t hops = 0;
+
+	for (enum ip_family family = 0; family < IP_FAMILIES; family++) {
+		size_t subnets = 0, ports = 0;
+
+		list_each(segment, lab->segments) {
+			subnets += segment->nets[family].set;
+			if (segment->nets[family].set && segment->gateways.count > 1)
+				ports += segment->gateways.count;
+		}
+		hops += subnets * ports / 2;
+	}
+	if (hops <= ALL_NEXT_HOPS_MAX)
+		return 0;
+	return node_fail(
+		lab->document,
+		"the routers would need about %zu next hops, and a lab has at most %d; use fewer routers or subnets",
+		hops, ALL_NEXT_HOPS_MAX);
+}
+
 static int read_lab(struct lab *lab)
 {
 	struct node *root = lab->document, *named = node_get(root, "name");
@@ -155,7 +199,7 @@ static int read_lab(struct lab *lab)
 	if (!err && !lab->nodes.count)
 		return node_fail(root,
 				 "the lab is empty; begin with a line such as 'hosts: vm[0-1]'");
-	return err ?: lab_assign_addresses(lab) ?: lab_plan_routes(lab);
+	return err ?: lab_assign_addresses(lab) ?: check_route_count(lab) ?: lab_plan_routes(lab);
 }
 
 int lab_load(const char *path, struct lab **loaded)

@@ -39,7 +39,7 @@ int file_each_pattern(struct node *node,
 		      void *context);
 
 /* Those of NODE_KEYS, and "cores". */
-int file_read_settings(const struct lab *lab, struct lab_node *node, struct node *map);
+int file_read_settings(struct lab *lab, struct lab_node *node, struct node *map);
 
 int file_read_networks(struct lab *lab);
 

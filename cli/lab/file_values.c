@@ -8,6 +8,8 @@
 #include "util/suggest.h"
 #include "util/text.h"
 
+#define NAMES_MAX (4 * LAB_LINKS_MAX)
+
 size_t file_count(const struct node *list)
 {
 	if (!list || list->kind == NODE_NULL)
@@ -92,11 +94,23 @@ int file_ip(const struct node *place, const char *text, struct ip *ip)
 			 text);
 }
 
+static int expand(struct lab *lab, const char *pattern, struct name_list *names)
+{
+	int err = names_expand(pattern, names);
+
+	lab->names_read += names->count;
+	if (!err && lab->names_read > NAMES_MAX)
+		return fail(EXIT_USAGE,
+			    "the file has more than %d names, with ranges expanded; repeat fewer",
+			    NAMES_MAX);
+	return err;
+}
+
 int file_select(struct lab *lab, const struct node *place, const char *pattern,
 		struct node_list *found)
 {
 	struct name_list names = {};
-	int err = names_expand(pattern, &names);
+	int err = expand(lab, pattern, &names);
 
 	for (size_t i = 0; !err && i < names.count; i++) {
 		struct lab_node *node = lab_need(lab, names.items[i]);
@@ -136,7 +150,7 @@ int file_declare(struct lab *lab, const struct node *place, const char *pattern,
 		 struct node_list *found)
 {
 	struct name_list names = {};
-	int err = names_expand(pattern, &names) ? file_blame(place) : 0;
+	int err = expand(lab, pattern, &names) ? file_blame(place) : 0;
 
 	for (size_t i = 0; !err && i < names.count; i++)
 		err = declare(lab, place, names.items[i], kind, found);

@@ -125,6 +125,7 @@ struct lab {
 	DECLARE_LIST(struct lab_node *) nodes;
 	DECLARE_LIST(struct lab_link *) links;
 	DECLARE_LIST(struct segment *) segments;
+	size_t names_read, entries_read; /* with ranges expanded, which the reader limits */
 };
 
 /* Reads and checks a file, and creates nothing. Errors go through fail(). */
