@@ -262,6 +262,11 @@ int traffic_options_fit(struct traffic_options *options, const struct traffic_op
 	free(fitting.headers);
 	if (err)
 		traffic_options_release(options);
+	else if (asked->stack.protocol == PROTOCOL_FCOE || asked->stack.protocol == PROTOCOL_ROCEV2)
+		result_add_departure(
+			result,
+			"The receiver does not check the %s, so damage outside the payload is not seen",
+			asked->stack.protocol == PROTOCOL_FCOE ? "FC CRC" : "invariant CRC");
 	return err;
 }
 

@@ -62,6 +62,19 @@ test_fails_on_damage()
 	fails_for 'priority 3 on m3 has 0 frames corrupted and [1-9]'
 }
 
+# A tagged frame of 2,180 bytes has its payload at 56, its signature at 2150 and its CRC at 2168.
+test_says_that_the_crc_is_not_checked()
+{
+	local offset
+
+	for offset in 56 2149; do
+		converged 1 "pfc=3 corrupt=50 corrupt-offset=$offset" --role both --duration 4ms
+		fails_for 'priority 3 on m3 has [1-9][0-9]* frames corrupted'
+	done
+	converged 0 'pfc=3 corrupt=50 corrupt-offset=2168' --role both --duration 4ms
+	assert_json stdout 'any(.departures[]; test("does not check the FC CRC"))'
+}
+
 test_passes_nothing_without_a_login()
 {
 	converged 3 pfc=3
