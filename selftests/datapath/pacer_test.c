@@ -51,6 +51,20 @@ TEST(line_rate_is_exact_to_400_gigabits)
 	}
 }
 
+/* Thirty days take the clock past 2^32 ns, and past the 2^40 that a gap's whole part holds. */
+TEST(the_longest_trial_keeps_its_pace)
+{
+	struct timeline timeline;
+	struct sample sample;
+
+	sample_init(&sample, (1ULL << 32) + 5);
+	sample.schedule.fps = 0.0625;
+	sample.schedule.duration_ns = 30 * 86400 * SEC;
+	timeline = render(&sample);
+	EXPECT_EQ(162000, timeline.count);
+	EXPECT_EQ(161999 * 16 * SEC, timeline.last_ns);
+}
+
 TEST(mixed_sizes_meet_the_bit_rate)
 {
 	struct sample sample;

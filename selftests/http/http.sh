@@ -129,6 +129,26 @@ rogue()
 	wait "$tool" || true
 }
 
+# peak_kb REQUESTS: ASan would hold on to what is freed.
+peak_kb()
+{
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=0 /usr/bin/time -f %M -o peak \
+		"$DCTEST" http "$plain/" -c 32 --threads 1 --count "$1" --timeout 20s --json >stdout
+	row ".requests == $1 and .errors == 0"
+	cat peak
+}
+
+# Eight bytes for each request would be 2.4 MB.
+test_memory_does_not_grow_with_requests()
+{
+	local few many
+
+	start_serve
+	few=$(peak_kb 3000)
+	many=$(peak_kb 300000)
+	((many - few < 1500)) || fail "memory grew from $few to $many kB"
+}
+
 test_servers_that_misbehave()
 {
 	local ok=$'HTTP/1.1 200 OK\r\n' crlf=$'\r\n'

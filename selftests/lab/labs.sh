@@ -96,6 +96,31 @@ test_killed_run_hands_its_interface_back()
 	links_are_up a b || wait_for links_are_up a b
 }
 
+count_is()
+{
+	(($(pgrep -cxf "$2") == $1))
+}
+
+# The sleeps differ only in where they run.
+test_a_crash_ends_its_own_processes_and_no_others()
+{
+	local nap=(sleep "30.$$") run bystander
+
+	"${nap[@]}" &
+	bystander=$!
+	up other <<<'hosts: vm0'
+	echo 'hosts: vm0' >lab.yaml
+	"$DCTEST" lab run lab.yaml -- "${nap[@]}" &
+	run=$!
+	wait_for count_is 2 "${nap[*]}"
+	kill -KILL $run
+	wait_for count_is 1 "${nap[*]}"
+	kill -0 $bystander
+	expect_exit 0 "$DCTEST" lab exec --lab other vm0 -- true
+	wait_for lab_count_is 1
+	expect_exit 0 "$DCTEST" lab run lab.yaml -- true
+}
+
 test_ports_across_a_fabric()
 {
 	expect_exit 0 "$DCTEST" send --lab "$examples/leaf-spine.yaml" --mesh full --count 30 \

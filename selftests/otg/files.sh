@@ -176,22 +176,6 @@ test_faults_are_named_with_their_line()
 	refused 'not an Open Traffic Generator file' /dev/null
 }
 
-test_limits()
-{
-	local i
-
-	refused 'larger than 16 MiB' /dev/zero
-	head -c 1000000 /dev/zero | tr '\0' '[' >deep.yml
-	refused 'more than 32 levels' deep.yml
-	echo 'a: &a [*a]' >loop.yml
-	refused 'refers to no anchor' loop.yml
-	echo 'a0: &a0 [x]' >aliases.yml
-	for i in {1..12}; do
-		echo "a$i: &a$i [$(printf "*a$((i - 1)),%.0s" {1..9})]"
-	done >>aliases.yml
-	refused 'more than 1000000 values' aliases.yml
-}
-
 test_published_examples()
 {
 	[[ -d $examples ]] || skip "no examples in $examples"

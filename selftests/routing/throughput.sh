@@ -41,6 +41,36 @@ test_ipv6_router_that_forgets_its_neighbours()
 	find_rate s2 0 "${ipv6[@]}"
 }
 
+forwarded()
+{
+	in_dut cat /sys/class/net/s2/statistics/tx_packets
+}
+
+has_forwarded()
+{
+	(($(forwarded) >= $1))
+}
+
+# Frames go on after each flush only if the port answers the router under load.
+test_router_whose_table_is_flushed_mid_trial()
+{
+	local sender status=0
+
+	make_router
+	env --default-signal=INT "$DCTEST" send --ports p1,p2 --engine "$engine" --rate 2kpps \
+		--duration 200s --size 128 --ipv6-share 50% --json "${ipv4[@]}" "${ipv6[@]}" >stdout &
+	sender=$!
+	for _ in 1 2 3; do
+		wait_for has_forwarded $(($(forwarded) + 400))
+		assert_match "$(ip -n dut -s neighbour flush all)" 'deleting ([2-9]|[0-9]{2,}) entries'
+	done
+	wait_for has_forwarded $(($(forwarded) + 400))
+	kill -INT $sender
+	wait $sender || status=$?
+	assert_eq $status 130 status
+	assert_json stdout '.results[].paths | length == 2 and all(.rx_frames > 2 * .lost + 300)'
+}
+
 test_nat()
 {
 	make_router
