@@ -59,9 +59,13 @@ static void describe_driver(const struct netns *netns, struct dctest_port_info *
 		snprintf(info->driver, sizeof(info->driver), "%.31s", driver.driver);
 		info->numa_node = numa_node_of(driver.bus_info);
 	}
-	if (dct_link_ethtool(netns, info->ifindex, &settings) &&
-	    ethtool_cmd_speed(&settings) != (__u32)SPEED_UNKNOWN)
-		info->speed_bps = ethtool_cmd_speed(&settings) * 1000000ULL;
+	if (dct_link_ethtool(netns, info->ifindex, &settings)) {
+		/* ethtool_cmd_speed() shifts an unknown speed into the sign of an int. */
+		uint32_t mbps = (uint32_t)settings.speed_hi << 16 | settings.speed;
+
+		if (mbps != (uint32_t)SPEED_UNKNOWN)
+			info->speed_bps = mbps * 1000000ULL;
+	}
 
 	/* The link's own numbers are the queues allocated, and not those in use. */
 	if (dct_link_ethtool(netns, info->ifindex, &channels)) {
