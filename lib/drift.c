@@ -10,9 +10,6 @@
 #define INTERVAL_NS  (50 * NSEC_PER_MSEC)
 #define READINGS_MAX 32768
 
-/* More than a free oscillator and a system clock that NTP slews can differ by. */
-#define RATE_ERROR_MAX 1e-3
-
 /* The scatter of the readings can hide a part of a bend. */
 #define BEND_MARGIN 2
 

@@ -9,6 +9,9 @@
 /* No driver tells its clock's tick. This is the 82576's; later NICs have shorter ones. */
 #define STAMP_ERROR_NS 16
 
+/* More than a free oscillator and a system clock that NTP slews can differ by. */
+#define RATE_ERROR_MAX 1e-3
+
 struct clock_reading {
 	uint64_t time_ns;  /* about when, on the tester's clock */
 	int64_t system_ns; /* on a clock that all ports are compared with */

@@ -5,8 +5,6 @@
 #include "compile/compile.h"
 #include "result.h"
 
-#define PIECE_FLOWS 4096
-
 /* The flows last read. A mesh's paths are short, and those of a receiver adjoin. */
 struct piece {
 	uint32_t receiver;

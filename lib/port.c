@@ -7,9 +7,13 @@
 #include <zlib.h>
 
 #include "engines/engine.h"
+#include "remote/remote.h"
 
-static bool engine_wanted(const struct engine_ops *ops, const char *name)
+static bool engine_wanted(const struct dctest *tester, const struct engine_ops *ops,
+			  const char *name)
 {
+	if (tester->must_skew)
+		return ops->skews;
 	return !name || !strcmp(name, "auto") || !strcmp(name, ops->name);
 }
 
@@ -32,7 +36,7 @@ static int engine_get(struct dctest *tester, unsigned int index)
 static const char *first_usable_engine(struct dctest *tester, const char *name)
 {
 	for (unsigned int i = 0; dct_engines[i]; i++) {
-		if (engine_wanted(dct_engines[i], name) && !engine_get(tester, i))
+		if (engine_wanted(tester, dct_engines[i], name) && !engine_get(tester, i))
 			return dct_engines[i]->name;
 	}
 	return NULL;
@@ -51,8 +55,12 @@ int dctest_port_list(struct dctest *tester, struct dctest_port_info **ports, siz
 int dctest_port_describe(struct dctest *tester, const struct dctest_port_config *config,
 			 struct dctest_port_info *info)
 {
-	int err = tester->host->describe(tester, config, info);
+	struct remote *remote = dct_remote_find(tester, config->name);
+	int err;
 
+	if (remote)
+		return dct_remote_describe(remote, config, info);
+	err = tester->host->describe(tester, config, info);
 	if (!err)
 		info->engine = first_usable_engine(tester, config->engine);
 	return err;
@@ -111,21 +119,59 @@ static int port_choose_engine(struct port *port, const char *name)
 	for (unsigned int i = 0; err && dct_engines[i]; i++) {
 		/* Only the last engine takes no frame away from others. */
 		if (port->only_ethertype ? !dct_engines[i + 1]
-					 : engine_wanted(dct_engines[i], name))
+					 : engine_wanted(port->tester, dct_engines[i], name))
 			err = port_try_engine(port, i);
 	}
 	return err;
 }
 
-int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config)
+static int open_here(struct port *port, const struct dctest_port_config *config)
 {
-	struct port *port;
+	struct dctest *tester = port->tester;
 	int err;
 
-	if (tester->port_count == DCTEST_PORTS_MAX)
+	port->host = tester->host;
+	err = tester->host->describe(tester, config, &port->info) ?: port_admit(port, config);
+	if (!err)
+		err = tester->host->open(port, config);
+	if (err)
+		return err;
+	err = port_choose_engine(port, config->engine);
+	if (err)
+		tester->host->close(port);
+	return err;
+}
+
+static int check_room(struct dctest *tester, size_t count)
+{
+	if (count > DCTEST_PORTS_MAX - tester->port_count)
 		return dct_fail(tester, -E2BIG, "a test has at most %d ports", DCTEST_PORTS_MAX);
 	if (tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
 		return dct_fail(tester, -EINVAL, "a port cannot be opened during a trial");
+	/* An agent opens no port while it has the last trial's counters. */
+	if (tester->host_count)
+		dct_trial_discard(tester);
+	return 0;
+}
+
+static bool spans_hosts(const struct dctest *tester, const struct dctest_port_config *configs,
+			size_t count)
+{
+	const struct remote *first = dct_remote_find(tester, configs[0].name);
+
+	for (size_t i = 1; i < count; i++) {
+		if (dct_remote_find(tester, configs[i].name) != first)
+			return true;
+	}
+	return first ? first->engine.port_count < tester->port_count : false;
+}
+
+static int open_one(struct dctest *tester, const struct dctest_port_config *config, bool spans)
+{
+	struct remote *remote = dct_remote_find(tester, config->name);
+	struct port *port;
+	int err;
+
 	port = calloc(1, sizeof(*port));
 	if (!port)
 		return dct_no_memory(tester);
@@ -134,26 +180,39 @@ int dctest_port_open(struct dctest *tester, const struct dctest_port_config *con
 	port->role = config->role;
 	port->only_ethertype = config->role == DCTEST_PORT_LISTEN ? config->only_ethertype : 0;
 
-	err = tester->host->describe(tester, config, &port->info) ?: port_admit(port, config);
-	if (err)
-		goto free_port;
-	err = tester->host->open(port, config);
-	if (err)
-		goto free_port;
-	err = port_choose_engine(port, config->engine);
-	if (err)
-		goto close_port;
+	err = remote ? dct_remote_open(remote, port, config, spans) : open_here(port, config);
+	if (err) {
+		free(port);
+		return err;
+	}
 
 	tester->ports[tester->port_count++] = port;
 	if (port->info.peer_port >= 0)
 		tester->ports[port->info.peer_port]->info.peer_port = (int)port->number;
 	return (int)port->number;
+}
 
-close_port:
-	tester->host->close(port);
-free_port:
-	free(port);
-	return err;
+int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config)
+{
+	return check_room(tester, 1) ?: open_one(tester, config, spans_hosts(tester, config, 1));
+}
+
+int dctest_ports_open(struct dctest *tester, const struct dctest_port_config *configs, size_t count)
+{
+	bool spans = count && spans_hosts(tester, configs, count);
+	int err = check_room(tester, count);
+
+	for (size_t i = 0; !err && i < count; i++) {
+		struct remote *remote = dct_remote_find(tester, configs[i].name);
+
+		if (remote)
+			dct_remote_post_open(remote, tester->port_count + i, &configs[i], spans);
+	}
+	for (size_t i = 0; err >= 0 && i < count; i++)
+		err = open_one(tester, &configs[i], spans);
+	for (unsigned int i = 0; err < 0 && i < tester->host_count; i++)
+		dct_remote_forget(dct_remote(tester, i));
+	return err < 0 ? err : 0;
 }
 
 const struct dctest_port_info *dctest_port_info(const struct dctest *tester, unsigned int port)
@@ -173,7 +232,7 @@ static int check_frame(struct dctest *tester, unsigned int port, size_t length)
 int dctest_port_send(struct dctest *tester, unsigned int port, const void *frame, size_t length)
 {
 	return check_frame(tester, port, length)
-		       ?: tester->host->send(tester->ports[port], frame, length);
+		       ?: tester->ports[port]->host->send(tester->ports[port], frame, length);
 }
 
 int dctest_port_send_damaged(struct dctest *tester, unsigned int port, const void *frame,
@@ -189,9 +248,9 @@ int dctest_port_send_damaged(struct dctest *tester, unsigned int port, const voi
 	memcpy(bytes, frame, length);
 	memcpy(bytes + length, &wrong_fcs, sizeof(wrong_fcs));
 	err = -EOPNOTSUPP;
-	if (tester->host->send_with_fcs)
-		err = tester->host->send_with_fcs(tester->ports[port], bytes,
-						  length + sizeof(wrong_fcs));
+	if (tester->ports[port]->host->send_with_fcs)
+		err = tester->ports[port]->host->send_with_fcs(tester->ports[port], bytes,
+							       length + sizeof(wrong_fcs));
 	if (err == -EOPNOTSUPP)
 		return dct_fail(tester, err, "the driver of %s cannot send a wrong FCS",
 				tester->ports[port]->info.name);

@@ -4,6 +4,7 @@
 
 #include "compile/compile.h"
 #include "engines/engine.h"
+#include "remote/hosts.h"
 #include "result.h"
 #include "stamps.h"
 
@@ -26,6 +27,7 @@ static struct dct_stream_counts *read_streams(struct dctest *tester, int *err)
 	const struct dp_program *program = &tester->trial->program;
 	struct dct_stream_counts *counts;
 
+	dct_hosts_announce(tester, STEP_STREAMS);
 	counts = calloc(program->lengths[DCT_TABLE_STREAMS] + 1, sizeof(*counts));
 	*err = counts ? 0 : dct_no_memory(tester);
 	for (uint32_t i = 0; !*err && i < program->lengths[DCT_TABLE_LANES]; i++) {
@@ -66,6 +68,7 @@ int dct_read_progress(struct dctest *tester, struct dctest_progress *progress)
 	int err = 0;
 
 	/* Arrivals first, so that they never exceed what was sent by more than a batch. */
+	dct_hosts_announce(tester, STEP_ARRIVALS);
 	for (uint32_t i = 0; i < trial->program.lengths[DCT_TABLE_RECEIVERS]; i++) {
 		struct dct_receiver_counts counts;
 
@@ -154,7 +157,7 @@ static int gather_link(struct port *port, struct dctest_link_counters *link)
 {
 	const struct dctest_link_counters *before = &port->link_at_start;
 	struct dctest_link_counters after;
-	int err = port->tester->host->link_counters(port, &after);
+	int err = port->host->link_counters(port, &after);
 
 	if (err)
 		return err;
@@ -244,6 +247,7 @@ int dct_read_result(struct dctest *tester, struct dctest_result **result)
 		return dct_no_memory(tester);
 
 	err = gather_streams(tester, *result);
+	dct_hosts_announce(tester, STEP_RESULT);
 	for (unsigned int i = 0; !err && i < tester->port_count; i++)
 		err = gather_link(tester->ports[i], &(*result)->ports[i].link);
 	for (uint32_t i = 0; !err && i < lengths[DCT_TABLE_LANES]; i++)
@@ -254,6 +258,8 @@ int dct_read_result(struct dctest *tester, struct dctest_result **result)
 		err = dct_read_paths(tester, *result) ?: dct_read_events(tester, *result);
 	if (!err)
 		err = dct_read_stamps(tester, *result);
+	if (!err)
+		dct_hosts_report(tester, *result);
 
 	if (err) {
 		dctest_result_free(*result);

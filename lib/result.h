@@ -7,6 +7,8 @@
 
 #include "tester.h"
 
+#define PIECE_FLOWS 4096 /* that are read at a time */
+
 int dct_read_progress(struct dctest *tester, struct dctest_progress *progress);
 int dct_read_result(struct dctest *tester, struct dctest_result **result);
 

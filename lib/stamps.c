@@ -16,8 +16,13 @@ int dctest_port_set_stamps(struct dctest *tester, unsigned int port, bool on)
 
 	if (!own || tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
 		return dct_fail(tester, -EINVAL, "port %u is not open, or is in a trial", port);
-	if (tester->host->set_stamps && own->engine->ops->stamps)
-		stamps = tester->host->set_stamps(own, on);
+	if (own->host->set_stamps && own->engine->ops->stamps)
+		stamps = own->host->set_stamps(own, on);
+	else if (on && own->host != tester->host)
+		return dct_fail(
+			tester, -EOPNOTSUPP,
+			"%s is on another host, and only local ports have hardware timestamps",
+			own->info.name);
 	else if (on)
 		return dct_fail(tester, -EOPNOTSUPP,
 				"%s is on the %s engine, and only kmod has hardware timestamps",

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "engines/engine.h"
+#include "remote/hosts.h"
 #include "stamps.h"
 
 void dct_set_error(struct dctest *tester, const char *fmt, ...)
@@ -29,6 +30,7 @@ struct dctest *dctest_create(void)
 
 	if (!tester)
 		return NULL;
+	tester->controller_fd = -1;
 	tester->host = dct_engines[0]->host;
 	if (tester->host->create(tester)) {
 		free(tester);
@@ -42,17 +44,26 @@ void dctest_destroy(struct dctest *tester)
 	if (!tester)
 		return;
 	dct_trial_discard(tester);
-	for (unsigned int i = 0; i < ENGINES_MAX; i++) {
+	dct_hosts_dismiss(tester);
+	for (unsigned int i = 0; i < ARRAY_SIZE(tester->engines); i++) {
 		if (tester->engines[i])
 			tester->engines[i]->ops->destroy(tester->engines[i]);
 	}
 	for (unsigned int i = 0; i < tester->port_count; i++) {
-		tester->host->close(tester->ports[i]);
+		tester->ports[i]->host->close(tester->ports[i]);
 		free(tester->ports[i]);
 	}
 	tester->host->destroy(tester);
 	free(tester->cpus);
 	free(tester);
+}
+
+int dct_check_cpu(struct dctest *tester, unsigned int cpu)
+{
+	if (cpu < CPU_SETSIZE && tester->host->has_cpu(cpu))
+		return 0;
+	return dct_fail(tester, -EINVAL, "CPU %u is not online or not allowed; choose another",
+			cpu);
 }
 
 int dctest_set_cpus(struct dctest *tester, const unsigned int *cpus, size_t count)
@@ -61,11 +72,11 @@ int dctest_set_cpus(struct dctest *tester, const unsigned int *cpus, size_t coun
 
 	if (count > CPU_SETSIZE)
 		return dct_fail(tester, -E2BIG, "at most %d CPUs can send", CPU_SETSIZE);
+	/* With other hosts, each checks those that it comes to use. */
 	for (size_t i = 0; i < count; i++) {
-		if (!tester->host->has_cpu(cpus[i]))
-			return dct_fail(tester, -EINVAL,
-					"CPU %u is not online or not allowed; choose another",
-					cpus[i]);
+		if ((!tester->host_count || cpus[i] >= CPU_SETSIZE) &&
+		    dct_check_cpu(tester, cpus[i]))
+			return -EINVAL;
 	}
 
 	copy = calloc(count + 1, sizeof(*copy));
@@ -82,6 +93,16 @@ int dctest_set_cpus(struct dctest *tester, const unsigned int *cpus, size_t coun
 uint64_t dctest_now(struct dctest *tester)
 {
 	return tester->host->now(tester);
+}
+
+void dct_set_skew(struct dctest *tester, uint64_t skew)
+{
+	uint64_t *copy;
+
+	__atomic_store_n(&tester->skew, skew, __ATOMIC_SEQ_CST);
+	copy = __atomic_load_n(&tester->skew_copy, __ATOMIC_SEQ_CST);
+	if (copy)
+		__atomic_store_n(copy, skew, __ATOMIC_SEQ_CST);
 }
 
 void dct_deliver(struct dctest *tester, const struct dctest_frame *frame)

@@ -23,14 +23,18 @@
 
 #define ENGINES_MAX 4
 
+struct dp_program;
+
 struct port {
 	struct dctest *tester;
+	const struct host_ops *host; /* the tester's, unless the port is an agent's */
 	unsigned int number;
 	enum dctest_port_role role;
 	uint16_t only_ethertype;
 	struct dctest_port_info info;
 	struct engine *engine;
 	bool drops_counted_frames; /* the link's drops may include frames that the engine counted */
+	bool cannot_skew;	   /* it is an agent's, on an engine that cannot */
 	void *host_data;
 	struct dctest_link_counters link_at_start;
 	struct drift drift; /* of its PTP clock, in this trial */
@@ -46,7 +50,9 @@ enum trial_state {
 struct dctest {
 	const struct host_ops *host;
 	void *host_data;
-	struct engine *engines[ENGINES_MAX]; /* in the order of dct_engines, made when needed */
+	/* In the order of dct_engines, made when needed; then one for each remote host. */
+	struct engine *engines[ENGINES_MAX + DCTEST_HOSTS_MAX];
+	unsigned int host_count;
 	struct port *ports[DCTEST_PORTS_MAX];
 	unsigned int port_count;
 	unsigned int *cpus;
@@ -59,6 +65,12 @@ struct dctest {
 	enum trial_state state;
 	struct compiled *trial;
 	uint64_t start_ns;
+
+	/* In an agent. */
+	int controller_fd;   /* readable when waiting is to end; otherwise -1 */
+	bool must_skew;	     /* ports get only engines that can */
+	uint64_t skew;	     /* see skew.h */
+	uint64_t *skew_copy; /* where a BPF program reads it */
 
 	char error[512];
 };
@@ -78,6 +90,17 @@ static inline int dct_no_memory(struct dctest *tester)
 {
 	return dct_fail(tester, -ENOMEM, "out of memory");
 }
+
+/* Fails unless @cpu can send. */
+int dct_check_cpu(struct dctest *tester, unsigned int cpu);
+
+/* From any thread. */
+void dct_set_skew(struct dctest *tester, uint64_t skew);
+
+/* Steps of a trial, on every engine. The start is at tester->start_ns. */
+int dct_engines_load(struct dctest *tester, const struct dp_program *program);
+int dct_engines_start(struct dctest *tester);
+int dct_engines_finish(struct dctest *tester);
 
 /* Ends and forgets the trial, if there is one. */
 void dct_trial_discard(struct dctest *tester);

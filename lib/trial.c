@@ -4,6 +4,7 @@
 
 #include "compile/compile.h"
 #include "engines/engine.h"
+#include "remote/hosts.h"
 #include "result.h"
 #include "stamps.h"
 
@@ -42,35 +43,33 @@ static int check_ports(struct dctest *tester)
 {
 	int err = 0;
 
+	dct_hosts_announce(tester, STEP_CHECK);
 	for (unsigned int i = 0; !err && i < tester->port_count; i++)
-		err = tester->host->check(tester->ports[i]);
+		err = tester->ports[i]->host->check(tester->ports[i]);
 	return err;
 }
 
-static int trial_launch(struct dctest *tester)
+int dct_engines_load(struct dctest *tester, const struct dp_program *program)
 {
-	const struct dp_program *program = &tester->trial->program;
 	struct engine *engine;
 	int err;
 
+	dct_hosts_announce(tester, STEP_LOAD);
 	for_each_engine(engine, tester) {
 		engine->loaded = true;
 		err = engine->ops->load(engine, program);
 		if (err)
 			return err;
 	}
-	for (unsigned int i = 0; i < tester->port_count; i++) {
-		err = tester->host->link_counters(tester->ports[i],
-						  &tester->ports[i]->link_at_start);
-		if (err)
-			return err;
-	}
-	err = dct_follow_clocks(tester, true);
-	if (err)
-		return err;
+	return 0;
+}
 
-	tester->start_ns = dctest_now(tester) + START_MARGIN_NS +
-			   program->lengths[DCT_TABLE_LANES] * START_MARGIN_LANE_NS;
+int dct_engines_start(struct dctest *tester)
+{
+	struct engine *engine;
+	int err;
+
+	dct_hosts_announce(tester, STEP_START);
 	for_each_engine(engine, tester) {
 		engine->sending = true;
 		err = engine->ops->start(engine, tester->start_ns);
@@ -79,6 +78,52 @@ static int trial_launch(struct dctest *tester)
 	}
 	tester->state = TRIAL_SENDING;
 	return 0;
+}
+
+int dct_engines_finish(struct dctest *tester)
+{
+	struct engine *engine;
+	int err = 0;
+
+	dct_hosts_announce(tester, STEP_FINISH);
+	for_each_engine(engine, tester)
+		err = err ?: engine->ops->finish(engine);
+	return err;
+}
+
+static int check_cpus(struct dctest *tester, const struct dp_program *program)
+{
+	int err = 0;
+
+	for (uint32_t i = 0; !err && i < program->lengths[DCT_TABLE_LANES]; i++) {
+		if (tester->cpu_count &&
+		    tester->ports[program->lanes[i].port]->host == tester->host)
+			err = dct_check_cpu(tester, program->lanes[i].cpu);
+	}
+	return err;
+}
+
+static int trial_launch(struct dctest *tester)
+{
+	const struct dp_program *program = &tester->trial->program;
+	int err;
+
+	err = check_cpus(tester, program) ?: dct_hosts_synchronise(tester);
+	if (!err)
+		err = dct_engines_load(tester, program);
+	for (unsigned int i = 0; !err && i < tester->port_count; i++) {
+		struct port *port = tester->ports[i];
+
+		err = port->host->link_counters(port, &port->link_at_start);
+	}
+	if (!err)
+		err = dct_follow_clocks(tester, true);
+	if (err)
+		return err;
+
+	tester->start_ns = dctest_now(tester) + START_MARGIN_NS + dct_hosts_notice_ns(tester) +
+			   program->lengths[DCT_TABLE_LANES] * START_MARGIN_LANE_NS;
+	return dct_engines_start(tester);
 }
 
 int dctest_trial_start(struct dctest *tester, const struct dctest_trial *trial)
@@ -120,6 +165,7 @@ int dctest_trial_stop(struct dctest *tester)
 
 	if (err)
 		return err;
+	dct_hosts_announce(tester, STEP_STOP);
 	for_each_engine(engine, tester) {
 		int own = engine->ops->stop(engine);
 
@@ -131,11 +177,8 @@ int dctest_trial_stop(struct dctest *tester)
 
 int dctest_trial_finish(struct dctest *tester, struct dctest_result **result)
 {
-	struct engine *engine;
-	int err = dctest_trial_stop(tester);
+	int err = dctest_trial_stop(tester) ?: dct_engines_finish(tester);
 
-	for_each_engine(engine, tester)
-		err = err ?: engine->ops->finish(engine);
 	if (!err)
 		err = check_ports(tester);
 	if (!err)

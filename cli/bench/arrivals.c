@@ -174,6 +174,8 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 		const struct dctest_path *path = &raw->paths[i];
 		struct timeline *line = &lines[path->group];
 		double delay_ns = fmax((double)path->counters.latency_min_ns, 0);
+		/* Two hosts' clocks may move from one end of their bound to the other. */
+		double swing_ns = 2 * (double)path->sync_error_ns;
 
 		if (!path->counters.received)
 			continue;
@@ -183,7 +185,7 @@ static struct timeline *draw_timelines(const struct stats *stats, const struct r
 		line->noise_ns =
 			fmax(line->noise_ns,
 			     clock_noise_ns(stats->paths[i].clock_error_ns, stats->duration_ns) +
-				     own_queue_ns(stats, rig, path->tx_port));
+				     own_queue_ns(stats, rig, path->tx_port) + swing_ns);
 		line->frames += path->counters.received;
 		line->rx_port = path->rx_port;
 		port_frames[path->rx_port] += (double)path->counters.received;

@@ -2,7 +2,9 @@
 /* How a port is described in results, and the command that does only that. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "agent/agents.h"
 #include "bench/rig.h"
 #include "lab/keeper.h"
 #include "lab/ports.h"
@@ -86,6 +88,7 @@ void port_report(struct row *row, const struct rig_port *port)
 struct listing {
 	struct dctest *tester;
 	struct result *result;
+	const struct options *options;
 };
 
 struct listing_options {
@@ -122,19 +125,22 @@ static void note_labs(void)
 	names_free(&labs);
 }
 
-static int list_all(const struct listing *listing)
+/* Of this machine if @host is negative. */
+static int list_all(const struct listing *listing, int host)
 {
 	struct dctest_port_info *infos;
 	size_t count;
 	int err;
 
-	err = dctest_port_list(listing->tester, &infos, &count);
+	err = host < 0 ? dctest_port_list(listing->tester, &infos, &count)
+		       : dctest_host_ports(listing->tester, host, &infos, &count);
 	if (err)
 		return library_failure(listing->tester, err);
 	for (size_t i = 0; i < count; i++)
 		add_row(listing->result, &infos[i]);
 	free(infos);
-	note_labs();
+	if (host < 0)
+		note_labs();
 	return 0;
 }
 
@@ -145,6 +151,8 @@ static int list_one(const char *name, const struct lab_port_place *place, void *
 	struct dctest_port_info info;
 	int err;
 
+	if (*name && name[strlen(name) - 1] == ':')
+		return list_all(listing, agent_attach(listing->tester, listing->options, name));
 	err = dctest_port_describe(listing->tester, &config, &info);
 	if (err)
 		return library_failure(listing->tester, err);
@@ -156,14 +164,18 @@ static int list_one(const char *name, const struct lab_port_place *place, void *
 static int run_ports(const struct invocation *call)
 {
 	const struct listing_options *options = options_get(call->options, &listing_group);
-	struct listing listing = { must_alloc(dctest_create()), call->result };
-	int err;
+	struct listing listing = { must_alloc(dctest_create()), call->result, call->options };
+	int err = 0;
 
-	if (call->argument_count || options->lab)
+	/* All log in at once. */
+	for (char *const *name = call->arguments; err >= 0 && *name; name++)
+		err = agent_is_remote(*name) ? agent_attach(listing.tester, call->options, *name)
+					     : 0;
+	if (err >= 0 && (call->argument_count || options->lab))
 		err = lab_ports_visit(options->lab, call->arguments, list_one, &listing);
-	else
-		err = list_all(&listing);
-	dctest_destroy(listing.tester);
+	else if (err >= 0)
+		err = list_all(&listing, -1);
+	agents_destroy_tester(listing.tester);
 	return err;
 }
 
@@ -174,10 +186,11 @@ static const struct command ports_command = {
 	.group = GROUP_BASICS,
 	.summary = "List the ports that a test could use",
 	.description =
-		"Shows the Ethernet ports of this network namespace and of the named ones, with the engine that would drive each and the timestamps that its driver offers. It sends nothing.",
+		"Shows the Ethernet ports of this network namespace and of the named ones, with the engine that would drive each and the timestamps that its driver offers. HOST: stands for all ports of that host. It sends nothing.",
 	.examples = STRINGS("dctest ports", "dctest ports eth1 lab/eth0 --json",
+			    "dctest ports node1: node2:eth1",
 			    "dctest ports --lab examples/nat.yaml"),
-	.options = OPTION_GROUPS(&listing_group),
+	.options = OPTION_GROUPS(&listing_group, &agent_group),
 	.arguments = "[PORT...]",
 	.max_arguments = DCTEST_PORTS_MAX,
 	.layout = &layout,

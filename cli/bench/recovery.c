@@ -67,7 +67,8 @@ static int judge(const struct subject *subject, const struct stats *stats, struc
 
 	series_add(&all->times, fmax(flows.last_loss_ns - relief_ns, 0));
 	all->error_ns = fmax(all->error_ns,
-			     continuity_sender_gap_ns(stats, subject->bench->mesh.sender_count));
+			     continuity_sender_gap_ns(stats, subject->bench->mesh.sender_count) +
+				     stats_hosts_error_ns(stats));
 	return 0;
 }
 

@@ -177,8 +177,9 @@ static int judge(const struct subject *subject, const struct stats *stats, struc
 	}
 	series_add(&all->by_gap, flows.gap_ns);
 	/* A pause of the sender at either end of the outage would count as part of it. */
-	all->error_ns = fmax(all->error_ns,
-			     flows.period_ns + stats->total.clock_error_ns + 2 * pause_ns(stats));
+	all->error_ns = fmax(all->error_ns, flows.period_ns + stats->total.clock_error_ns +
+						    2 * pause_ns(stats) +
+						    stats_hosts_error_ns(stats));
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agent/agents.h"
 #include "bench/rig.h"
 #include "endpoint/dispatch.h"
 #include "lab/ports.h"
@@ -137,35 +138,40 @@ static const char *port_name(const struct rig *rig, const struct port_options *o
 {
 	if (rig->builtin.port_count)
 		return rig->builtin.port_names[port];
-	if (port < rig->first_to)
-		return options->ports.items[port];
-	return options->to.items[port - rig->first_to];
+	return port_options_name(options, port);
 }
 
-static int open_ports(struct rig *rig, const struct port_options *options,
-		      const struct rig_config *wanted)
+static int open_ports(struct rig *rig, const struct invocation *call,
+		      const struct port_options *options, const struct rig_config *wanted)
 {
-	struct dctest_port_config config = {
-		.engine = engine_names[options->engine],
-		.netns_fd = rig->builtin.port_count ? rig->builtin.tester_netns_fd : 0,
-		.role = wanted->role,
-		.only_ethertype = wanted->only_ethertype,
-		.force = options->force,
-	};
+	struct dctest_port_config configs[DCTEST_PORTS_MAX];
 	int err = 0;
 
-	if (options->cpus.count)
-		err = dctest_set_cpus(rig->tester, options->cpus.items, options->cpus.count);
 	for (unsigned int i = 0; err >= 0 && i < rig->port_count; i++) {
-		config.name = port_name(rig, options, i);
-		if (!rig->builtin.port_count) {
+		struct dctest_port_config *config = &configs[i];
+
+		*config = (struct dctest_port_config){
+			.name = port_name(rig, options, i),
+			.engine = engine_names[options->engine],
+			.role = wanted->role,
+			.only_ethertype = wanted->only_ethertype,
+			.force = options->force,
+		};
+		if (rig->builtin.port_count) {
+			config->netns_fd = rig->builtin.tester_netns_fd;
+		} else if (agent_is_remote(config->name)) {
+			err = agent_attach(rig->tester, call->options, config->name);
+		} else {
 			/* A lab host's default route carries nothing of the machine's. */
-			config.netns_fd = lab_port_netns(config.name);
-			config.force = options->force || config.netns_fd;
+			config->netns_fd = lab_port_netns(config->name);
+			config->force |= config->netns_fd > 0;
 		}
-		err = dctest_port_open(rig->tester, &config);
 	}
-	return err < 0 ? library_failure(rig->tester, err) : 0;
+	if (err < 0)
+		return err;
+	err = dctest_set_cpus(rig->tester, options->cpus.items, options->cpus.count)
+		      ?: dctest_ports_open(rig->tester, configs, rig->port_count);
+	return library_failure(rig->tester, err);
 }
 
 /* Only once all ports are open is it known which are each other's peers. */
@@ -279,7 +285,7 @@ int rig_open(struct rig *rig, const struct invocation *call, const struct rig_co
 	rig->force = options->force;
 	rig->cpu_count = options->cpus.count;
 	rig->tester = must_alloc(dctest_create());
-	err = open_ports(rig, options, config);
+	err = open_ports(rig, call, options, config);
 	if (err)
 		goto close;
 	err = describe_ports(rig, options);
@@ -300,7 +306,7 @@ close:
 void rig_close(struct rig *rig)
 {
 	progress_clear();
-	dctest_destroy(rig->tester);
+	agents_destroy_tester(rig->tester);
 	if (rig->builtin.port_count)
 		builtin_destroy(&rig->builtin);
 	free(rig->ports);

@@ -46,6 +46,13 @@ void stats_find_percentiles(struct delivery *delivery, const struct dctest_group
 						       50);
 	delivery->latency_p99_ns = stats_percentile_ns(groups, group_count, &delivery->counters,
 						       99);
+	/* Of a latency that two clocks made negative, 0 is within their error; the least may not be. */
+	if (delivery->sync && delivery->counters.received) {
+		double floor_ns = fmin((double)delivery->counters.latency_max_ns, 0);
+
+		delivery->latency_p50_ns = fmax(delivery->latency_p50_ns, floor_ns);
+		delivery->latency_p99_ns = fmax(delivery->latency_p99_ns, floor_ns);
+	}
 }
 
 static void count_path(struct delivery *delivery, const struct dctest_result *raw,
@@ -55,10 +62,11 @@ static void count_path(struct delivery *delivery, const struct dctest_result *ra
 	uint64_t missing = counters->sent - counters->received;
 
 	delivery->counters = *counters;
+	delivery->sync = path->sync;
 	delivery->tester_dropped = at_most(raw->streams[path->stream].refused, missing);
 	delivery->tx_frames = counters->sent - delivery->tester_dropped;
 	delivery->lost = missing - delivery->tester_dropped;
-	delivery->clock_error_ns = (double)(raw->clock_resolution_ns +
+	delivery->clock_error_ns = (double)(raw->clock_resolution_ns + path->sync_error_ns +
 					    raw->ports[path->tx_port].tx_clock_error_ns +
 					    raw->ports[path->rx_port].rx_clock_error_ns);
 
@@ -142,6 +150,7 @@ static void count_deliveries(struct stats *stats)
 		total->tester_dropped += path->tester_dropped;
 		total->flows_with_loss += path->flows_with_loss;
 		total->clock_error_ns = fmax(total->clock_error_ns, path->clock_error_ns);
+		total->sync = total->sync ?: path->sync;
 	}
 	for (size_t i = 0; i < raw->group_count; i++)
 		stats->negative_latencies += raw->groups[i].negative;

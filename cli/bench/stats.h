@@ -28,6 +28,7 @@ struct delivery {
 	double latency_p50_ns;
 	double latency_p99_ns;
 	double clock_error_ns;
+	enum dctest_sync sync;
 	struct samples hardware; /* if taken, what is reported in place of the latency above */
 };
 
@@ -116,6 +117,12 @@ void stats_report_percentiles(struct row *row, const struct stats *stats);
 /* Of some paths of @stats. It leaves "tx_frames", "tester_dropped" and "flows" to the caller. */
 extern const struct column delivery_columns[];
 void delivery_report(struct row *row, const struct stats *stats, const struct delivery *delivery);
+
+/* The value of "clock" for latencies that software timed. */
+const char *software_clock_name(enum dctest_sync sync);
+
+/* What several hosts may add to the time between events at any two ports, or here and at a port. */
+double stats_hosts_error_ns(const struct stats *stats);
 
 /* NULL for LIMITED_BY_NOTHING. */
 const char *limited_by_name(enum limited_by limit);

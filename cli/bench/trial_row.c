@@ -72,6 +72,28 @@ const char *limited_by_name(enum limited_by limit)
 	return names[limit];
 }
 
+const char *software_clock_name(enum dctest_sync sync)
+{
+	static const char *const names[] = {
+		[DCTEST_SYNC_NONE] = "software",
+		[DCTEST_SYNC_ESTIMATED] = "software-estimated",
+		[DCTEST_SYNC_PTP] = "software-ptp",
+	};
+
+	return names[sync];
+}
+
+double stats_hosts_error_ns(const struct stats *stats)
+{
+	double port_ns = 0, path_ns = 0;
+
+	for (size_t i = 0; i < stats->raw->port_count; i++)
+		port_ns = fmax(port_ns, (double)stats->raw->ports[i].host_error_ns);
+	for (size_t i = 0; i < stats->raw->path_count; i++)
+		path_ns = fmax(path_ns, (double)stats->raw->paths[i].sync_error_ns);
+	return 2 * port_ns + path_ns;
+}
+
 static void report_latency(struct row *row, const struct stats *stats,
 			   const struct delivery *delivery)
 {
@@ -86,7 +108,7 @@ static void report_latency(struct row *row, const struct stats *stats,
 		samples_report(row, &delivery->hardware, excess_ns);
 		return;
 	}
-	row_set_text(row, "clock", "software");
+	row_set_text(row, "clock", software_clock_name(delivery->sync));
 	if (!counters->received)
 		return;
 

@@ -29,6 +29,7 @@ static void add_delivery(struct delivery *total, const struct delivery *part)
 	total->flows_with_loss += part->flows_with_loss;
 	total->tester_dropped += part->tester_dropped;
 	total->clock_error_ns = fmax(total->clock_error_ns, part->clock_error_ns);
+	total->sync = total->sync ?: part->sync;
 }
 
 /* A NIC's count of PAUSE frames may include PFC frames, so it proves nothing beside those. */

@@ -66,7 +66,8 @@ static double error_ns(const struct pair *pair, const struct track *track)
 	return track->spacing_ns * (track->unevenness - 0.5) +
 	       track->frame_ns * track->unevenness * classes + track->asked_ns * CLOCK_SKEW +
 	       fmax((double)delivery->counters.latency_min_ns, 0) +
-	       (double)pair->stats->raw->clock_resolution_ns;
+	       (double)pair->stats->raw->clock_resolution_ns +
+	       2 * stats_hosts_error_ns(pair->stats);
 }
 
 static void look_at_others(const struct pair *pair, struct finding *finding)
@@ -167,7 +168,7 @@ static void report_class(const struct pair *pair, struct finding *finding)
 	row_set_text(row, "ended_by", pair->response->by_xon ? "xon" : "quanta");
 	row_set_u64(row, "pauses", timing->pauses);
 	row_set_double(row, "asked_ns", pair->tracks[finding->priority]->asked_ns);
-	row_set_text(row, "clock", "software");
+	row_set_text(row, "clock", software_clock_name(pair->stats->total.sync));
 	row_set_double(row, "clock_error_ns", finding->error_ns);
 	if (doubt) {
 		class_bench_check(own, VERDICT_INCONCLUSIVE, finding->priority, pair->path, "%s",

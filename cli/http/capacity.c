@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "agent/agents.h"
 #include "http/plot.h"
 #include "http/request.h"
 #include "http/sweep.h"
@@ -75,10 +76,7 @@ static const struct option_spec sweep_specs[] = {
 	  SWEEP(window_ns),
 	  .help = "A step ends when two of these in a row agree within 5%" },
 	{ .name = "monitor",
-	  .type = &option_uint,
-	  .placeholder = "PID",
-	  .min = 1,
-	  .max = INT32_MAX,
+	  .type = &option_monitored,
 	  SWEEP(monitored),
 	  .help = "Say what this process and its descendants run out of" },
 	{}
@@ -248,17 +246,17 @@ static int measure_curve(struct curve *curve, const struct invocation *call, dou
 {
 	const struct sweep_options *options = options_get(call->options, &sweep_group);
 	struct generator_config config;
-	struct sample sample = {};
+	struct monitor monitor = {};
 	struct target target;
 	int err = request_open(&target, &config, call);
 
-	if (!err && options->monitored) {
-		err = monitor_sample(&sample, options->monitored);
-		row_set_bool(result_summary(call->result), "shared_machine", true);
-	}
 	if (!err)
-		err = sweep_run(curve, &config, options, percentile);
-	monitor_release(&sample);
+		err = monitor_open(&monitor, &options->monitored, call->options);
+	if (monitor.process && !monitor.tester)
+		row_set_bool(result_summary(call->result), "shared_machine", true);
+	if (!err)
+		err = sweep_run(curve, &config, options, &monitor, percentile);
+	monitor_close(&monitor);
 	request_close(&target);
 	return err;
 }
@@ -315,7 +313,7 @@ static const struct command capacity_command = {
 		"Warms up, raises the concurrency until latency passes the limit, and measures the point at which it does. A step with errors fails. No server count is given if the curves are ragged or flat, the rate collapses, or the generator is saturated.",
 	.examples = STRINGS("dctest capacity http://127.0.0.1:8080/ --latency 200ms --target 5000",
 			    "dctest capacity --from sweep.csv --latency 200ms --target 5000"),
-	.options = OPTION_GROUPS(&group, &sweep_group, &request_group),
+	.options = OPTION_GROUPS(&group, &sweep_group, &request_group, &agent_group),
 	.arguments = "[URL]",
 	.max_arguments = 1,
 	.layout = &layout,

@@ -23,6 +23,7 @@ struct sweep {
 	struct curve *curve;
 	struct generator_config config;
 	const struct sweep_options *options;
+	struct monitor *monitor;
 	double percentile;
 	uint64_t start_ns;
 
@@ -100,10 +101,8 @@ static int repeat_windows(struct sweep *sweep, struct measurement *measured, boo
 
 static int observe(struct sweep *sweep, struct measurement *measured, bool *repeated)
 {
-	pid_t server = sweep->options->monitored;
-	struct sample before = {}, after = {};
 	struct tally ramp;
-	int err = server ? monitor_sample(&before, server) : 0;
+	int err = monitor_begin(sweep->monitor);
 
 	/* Connections open and queues fill. Only a failure makes this window count. */
 	sweep->last_reply_ns = 0;
@@ -114,13 +113,7 @@ static int observe(struct sweep *sweep, struct measurement *measured, bool *repe
 	else if (!err)
 		err = repeat_windows(sweep, measured, repeated);
 	/* A server that the load has killed leaves a step with errors, which is worth keeping. */
-	if (!err && server && !monitor_sample(&after, server))
-		measured->usage = monitor_usage(&before, &after);
-	else if (!err)
-		failure_clear();
-	monitor_release(&before);
-	monitor_release(&after);
-	return err;
+	return err ?: monitor_end(sweep->monitor, &measured->usage);
 }
 
 /* A connection that the server has starved all along shows only now, as a time-out. */
@@ -224,11 +217,12 @@ static unsigned int next_between(const struct curve *curve, bool is_first)
 }
 
 int sweep_run(struct curve *curve, const struct generator_config *config,
-	      const struct sweep_options *options, double percentile)
+	      const struct sweep_options *options, struct monitor *monitor, double percentile)
 {
 	struct sweep sweep = { .curve = curve,
 			       .config = *config,
 			       .options = options,
+			       .monitor = monitor,
 			       .percentile = percentile,
 			       .start_ns = monotonic_ns() };
 	unsigned int concurrency = 0;

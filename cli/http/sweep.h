@@ -13,7 +13,7 @@ struct sweep_options {
 	unsigned int max_connections;
 	uint64_t warm_up_ns;
 	uint64_t window_ns;
-	unsigned int monitored; /* a process, or 0 */
+	struct monitored monitored;
 };
 
 /* The "detail" of a step that was measured. Free it with free(). */
@@ -25,6 +25,6 @@ struct measurement {
 
 /* Judges the mean latency if @percentile is 0. @curve keeps the steps finished before a failure. */
 int sweep_run(struct curve *curve, const struct generator_config *config,
-	      const struct sweep_options *options, double percentile);
+	      const struct sweep_options *options, struct monitor *monitor, double percentile);
 
 #endif

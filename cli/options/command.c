@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/agents.h"
 #include "options/command.h"
 #include "options/common.h"
 #include "util/alloc.h"
@@ -57,12 +58,14 @@ const struct option_group **command_option_groups(const struct command *command)
 
 	while (command->options && command->options[own])
 		own++;
-	groups = xcalloc(own + 3, sizeof(struct option_group *));
+	groups = xcalloc(own + 4, sizeof(struct option_group *));
 
 	if (command->flags & COMMAND_USES_PORTS)
 		groups[count++] = &port_group;
 	for (size_t i = 0; i < own; i++)
 		groups[count++] = command->options[i];
+	if (command->flags & COMMAND_USES_PORTS)
+		groups[count++] = &agent_group;
 	if (command->layout)
 		groups[count++] = &output_group;
 	return groups;

@@ -132,7 +132,7 @@ static const struct option_spec port_specs[] = {
 		OPTION_FIELD(struct port_options, ports),
 		.placeholder = "PORT",
 		.variable = "DCTEST_PORTS",
-		.help = "Test ports, each IFACE or NETNS/IFACE; 'builtin' is the built-in switch",
+		.help = "Test ports, each [HOST:][NETNS/]IFACE; 'builtin' is the built-in switch",
 	},
 	{
 		.name = "to",
@@ -209,7 +209,7 @@ int port_options_speed(const struct port_options *options, size_t index, size_t 
 	return 0;
 }
 
-static const char *port_name(const struct port_options *options, size_t index)
+const char *port_options_name(const struct port_options *options, size_t index)
 {
 	if (index < options->ports.count)
 		return options->ports.items[index];
@@ -226,13 +226,13 @@ int port_options_check(const struct port_options *options)
 		return fail(EXIT_USAGE, "--to names only one side; name the other with --ports");
 
 	for (size_t i = 0; i < count; i++) {
-		const char *name = port_name(options, i);
+		const char *name = port_options_name(options, i);
 
 		if (count > 1 && !strcmp(name, BUILTIN_PORTS_NAME))
 			return fail(EXIT_USAGE,
 				    "'%s' is a whole switch; name it without other ports", name);
 		for (size_t earlier = 0; earlier < i; earlier++)
-			if (!strcmp(name, port_name(options, earlier)))
+			if (!strcmp(name, port_options_name(options, earlier)))
 				return fail(EXIT_USAGE, "port '%s' is named twice; name it once",
 					    name);
 	}

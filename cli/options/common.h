@@ -57,6 +57,9 @@ bool port_options_builtin(const struct port_options *options);
 int port_options_speed(const struct port_options *options, size_t index, size_t port_count,
 		       uint64_t *speed_bps);
 
+/* Counting --ports and then --to. */
+const char *port_options_name(const struct port_options *options, size_t index);
+
 /* Refuse a port that is named twice, and "builtin" beside other ports. */
 int port_options_check(const struct port_options *options);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/agents.h"
 #include "lab/ports.h"
 #include "options/argv.h"
 #include "options/common.h"
@@ -122,10 +123,11 @@ static int start_command(int argc, char **argv)
 	call.arguments = line.arguments;
 	call.argument_count = line.argument_count;
 	ret = options_read_environment(options) ?: check_arguments(&call);
-	ret = ret ?: lab_ports_begin(options) ?: check_ports(&call);
+	ret = ret ?: agents_begin(options) ?: lab_ports_begin(options) ?: check_ports(&call);
 	if (!ret)
 		ret = call.command->layout ? run_with_report(&call) : run_command(&call);
 	lab_ports_end();
+	agents_end();
 out:
 	free(line.arguments);
 	options_destroy(options);

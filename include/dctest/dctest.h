@@ -11,6 +11,7 @@
 #ifndef DCTEST_DCTEST_H
 #define DCTEST_DCTEST_H
 
+#include <dctest/host.h>
 #include <dctest/port.h>
 #include <dctest/result.h>
 #include <dctest/trial.h>
@@ -25,7 +26,7 @@ const char *dctest_error(const struct dctest *tester);
 /*
  * The cores that send. Ports take them in turn; with more cores than sending ports, a port's flows
  * are spread over several queues. By default a physical port gets a core of its own NUMA node,
- * and virtual ports share one.
+ * and virtual ports share one. The list serves on each host, so attach those first.
  */
 int dctest_set_cpus(struct dctest *tester, const unsigned int *cpus, size_t count);
 

@@ -65,7 +65,7 @@ enum dctest_port_role {
 };
 
 struct dctest_port_config {
-	const char *name;   /* IFACE, or NETNS/IFACE for a namespace in /run/netns */
+	const char *name;   /* [HOST:][NETNS/]IFACE, for a namespace in /run/netns */
 	const char *engine; /* "kmod", "xdp" or "packet"; NULL or "auto" for the first that works */
 	int netns_fd;	    /* if above 0, the namespace of IFACE, whatever NETNS says */
 	enum dctest_port_role role;
@@ -83,6 +83,14 @@ int dctest_port_describe(struct dctest *tester, const struct dctest_port_config 
 
 /* Returns the port's number: 0 for the first, then 1, and so on. */
 int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config);
+
+/*
+ * Opens ports in order, with their hosts working at the same time, and returns 0. Open together the
+ * ports of a test that spans hosts: then each gets an engine that can follow the others' clocks.
+ * After a failure, no more can be opened on those hosts.
+ */
+int dctest_ports_open(struct dctest *tester, const struct dctest_port_config *configs,
+		      size_t count);
 
 const struct dctest_port_info *dctest_port_info(const struct dctest *tester, unsigned int port);
 

@@ -61,6 +61,13 @@ struct dctest_sample {
 	unsigned int size; /* as it arrived */
 };
 
+/* How the clocks at the two ends of a path were brought together. */
+enum dctest_sync {
+	DCTEST_SYNC_NONE,      /* they are one clock */
+	DCTEST_SYNC_ESTIMATED, /* by round trips between the controller and its agents */
+	DCTEST_SYNC_PTP,
+};
+
 /* One signed stream at one of its receiving ports. */
 struct dctest_path {
 	unsigned int stream;
@@ -72,6 +79,8 @@ struct dctest_path {
 	uint32_t flows_overcounted;	 /* received more than was sent: the trial is void */
 	struct dctest_counters counters; /* whose times are always the software clock's */
 	struct dctest_stamp_counts stamps;
+	enum dctest_sync sync;
+	uint64_t sync_error_ns; /* the most that this may have added to a latency, or taken */
 };
 
 struct dctest_stream_result {
@@ -107,6 +116,7 @@ struct dctest_port_result {
 	uint64_t tx_blocked;	/* times that the transmit queue was full */
 	uint64_t tx_clock_error_ns; /* the longest that frames shared one clock reading */
 	uint64_t rx_clock_error_ns;
+	uint64_t host_error_ns; /* of a remote port's times, against the controller's clock */
 	unsigned int tx_threads;
 	struct dctest_link_counters link; /* increase during the trial */
 };

@@ -21,7 +21,8 @@ struct bundle {
 	uint32_t *streams;
 	size_t stream_count;
 	unsigned int port;
-	unsigned int rank; /* of the port, among those that send */
+	unsigned int rank;    /* of the port, among those of its host that send */
+	unsigned int senders; /* how many those are */
 	unsigned int lanes;
 };
 
@@ -134,27 +135,27 @@ static unsigned int cpus_of_port(const struct compiled *compiled, unsigned int s
 }
 
 static unsigned int lane_cpu(const struct compiled *compiled, const struct bundle *bundle,
-			     unsigned int lane, unsigned int senders)
+			     unsigned int lane)
 {
 	const struct dctest *tester = compiled->tester;
+	const struct port *port = tester->ports[bundle->port];
 
 	if (!compiled->live)
 		return 0;
 	if (!tester->cpu_count)
-		return tester->host->default_cpu(tester->ports[bundle->port], bundle->rank);
-	return tester
-		->cpus[(bundle->rank * cpus_of_port(compiled, senders) + lane) % tester->cpu_count];
+		return port->host->default_cpu(port, bundle->rank);
+	return tester->cpus[(bundle->rank * cpus_of_port(compiled, bundle->senders) + lane) %
+			    tester->cpu_count];
 }
 
-static int add_lane(struct compiled *compiled, const struct bundle *bundle, unsigned int index,
-		    unsigned int senders)
+static int add_lane(struct compiled *compiled, const struct bundle *bundle, unsigned int index)
 {
 	const struct dctest_schedule *first = &compiled->trial->schedules[bundle->schedules[0]];
 	const __u32 *lengths = compiled->program.lengths;
 	struct dct_lane lane = {
 		.schedules = { lengths[DCT_TABLE_SCHEDULES], bundle->schedule_count },
 		.streams = { lengths[DCT_TABLE_STREAMS], bundle->stream_count },
-		.cpu = lane_cpu(compiled, bundle, index, senders),
+		.cpu = lane_cpu(compiled, bundle, index),
 		.port = bundle->port,
 		.queue = index,
 		.priority = first->priority,
@@ -246,7 +247,7 @@ static int gather_streams(struct compiled *compiled, struct bundle *bundle)
 	return 0;
 }
 
-static int add_bundle(struct compiled *compiled, struct bundle *bundle, unsigned int senders)
+static int add_bundle(struct compiled *compiled, struct bundle *bundle)
 {
 	uint32_t *origins;
 	int err;
@@ -256,7 +257,7 @@ static int add_bundle(struct compiled *compiled, struct bundle *bundle, unsigned
 				"a port has at most %d rates of their own at one priority",
 				DCT_SCHEDULES_MAX);
 	bundle->stream_count = 0;
-	bundle->lanes = cpus_of_port(compiled, senders);
+	bundle->lanes = cpus_of_port(compiled, bundle->senders);
 	if (compiled->live)
 		bundle->lanes = dp_min(bundle->lanes,
 				       compiled->tester->ports[bundle->port]->info.tx_queues ?: 1);
@@ -272,7 +273,7 @@ static int add_bundle(struct compiled *compiled, struct bundle *bundle, unsigned
 		return dct_no_memory(compiled->tester);
 	compiled->schedule_origins = origins;
 	for (unsigned int i = 0; !err && i < bundle->lanes; i++)
-		err = add_lane(compiled, bundle, i, senders);
+		err = add_lane(compiled, bundle, i);
 	return err;
 }
 
@@ -292,30 +293,40 @@ static int by_bundle(const void *a, const void *b, void *trial)
 		       ?: (int)left - (int)right;
 }
 
+static void rank_port(const struct compiled *compiled, struct bundle *bundle, const bool *sends)
+{
+	struct port *const *ports = compiled->tester->ports;
+
+	bundle->rank = 0;
+	bundle->senders = 0;
+	for (unsigned int i = 0; i < DCTEST_PORTS_MAX; i++) {
+		if (!sends[i] || (compiled->live && !dct_same_host(ports[i], ports[bundle->port])))
+			continue;
+		bundle->rank += i < bundle->port;
+		bundle->senders++;
+	}
+}
+
 static int add_bundles(struct compiled *compiled, const uint32_t *order, uint32_t *streams)
 {
 	const struct dctest_trial *trial = compiled->trial;
-	unsigned int ranks[DCTEST_PORTS_MAX] = {}, senders = 0;
+	bool sends[DCTEST_PORTS_MAX] = {};
 	struct bundle bundle = { .streams = streams };
 	int err = 0;
 
-	for (size_t i = 0; i < trial->schedule_count; i++) {
-		unsigned int port = bundle_key(trial, order[i]) / BUNDLES_A_PORT;
-
-		if (!i || port != bundle_key(trial, order[i - 1]) / BUNDLES_A_PORT)
-			ranks[port] = senders++;
-	}
+	for (size_t i = 0; i < trial->schedule_count; i++)
+		sends[bundle_key(trial, i) / BUNDLES_A_PORT] = true;
 	for (size_t i = 0; !err && i < trial->schedule_count; i += bundle.schedule_count) {
 		unsigned int key = bundle_key(trial, order[i]);
 
 		bundle.port = key / BUNDLES_A_PORT;
-		bundle.rank = ranks[bundle.port];
+		rank_port(compiled, &bundle, sends);
 		bundle.schedules = &order[i];
 		bundle.schedule_count = 1;
 		while (i + bundle.schedule_count < trial->schedule_count &&
 		       bundle_key(trial, order[i + bundle.schedule_count]) == key)
 			bundle.schedule_count++;
-		err = add_bundle(compiled, &bundle, senders);
+		err = add_bundle(compiled, &bundle);
 	}
 	return err;
 }

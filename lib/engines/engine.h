@@ -8,6 +8,7 @@
 
 #include <datapath/program.h>
 
+#include "skew.h"
 #include "tester.h"
 
 struct host_ops {
@@ -55,6 +56,7 @@ struct engine_ops {
 	const char *name;
 	const struct host_ops *host;
 	bool stamps; /* it keeps the log of hardware timestamps; one engine at most */
+	bool skews;  /* its signatures follow the tester's skew */
 
 	/* Cheap, and fails if this user cannot use the engine here. The caller fills in the rest. */
 	int (*create)(struct dctest *tester, struct engine **engine);
@@ -79,7 +81,7 @@ struct engine_ops {
 	void (*unload)(struct engine *engine);
 };
 
-/* In the order that "auto" tries them, ending with NULL. All have one host. */
+/* In the order that "auto" tries them, ending with NULL. All have one host: this machine. */
 extern const struct engine_ops *dct_engines[ENGINES_MAX + 1];
 
 extern const struct engine_ops dct_kmod_engine;
@@ -97,10 +99,21 @@ static inline struct port *dct_engine_port(const struct engine *engine, unsigned
 	return port && port->engine == engine ? port : NULL;
 }
 
+static inline bool dct_same_host(const struct port *a, const struct port *b)
+{
+	return a->host == b->host && (a->host == a->tester->host || a->engine == b->engine);
+}
+
+/* The time for a signature that leaves @port at @now_ns. */
+static inline uint64_t dct_signed_time(const struct port *port, uint64_t now_ns)
+{
+	return now_ns + dct_skew_at(__atomic_load_n(&port->tester->skew, __ATOMIC_RELAXED), now_ns);
+}
+
 /* Steps through the engines that have ports. */
 static inline struct engine *dct_next_engine(const struct dctest *tester, unsigned int *index)
 {
-	while (*index < ENGINES_MAX) {
+	while (*index < ENGINES_MAX + tester->host_count) {
 		struct engine *engine = tester->engines[(*index)++];
 
 		if (engine && engine->port_count)

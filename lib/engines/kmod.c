@@ -245,7 +245,7 @@ static int kmod_load(struct engine *engine, const struct dp_program *program)
 		return err;
 
 	request = begin(kmod, DCTEST_CMD_TRIAL_ARM);
-	if (engine->port_count < engine->tester->port_count)
+	if (engine->port_count < engine->tester->port_count || engine->tester->controller_fd >= 0)
 		mnl_attr_put(request, DCTEST_A_PARTIAL, 0, "");
 	return talk(kmod, NULL, NULL);
 }

@@ -101,13 +101,14 @@ static bool was_dropped(const struct packet_tx *tx)
 
 int dct_packet_tx_send(struct packet_tx *tx, struct dp_lane *lane, uint32_t count, uint64_t now_ns)
 {
+	uint64_t signed_ns = dct_signed_time(tx->port, now_ns);
 	uint8_t *bytes = tx->bytes;
 	uint32_t taken = 0;
 
 	for (uint32_t i = 0; i < count; i++) {
 		const struct dp_frame *frame = &lane->pending[i].frame;
 
-		dp_frame_write(lane->program, frame, bytes, now_ns);
+		dp_frame_write(lane->program, frame, bytes, signed_ns);
 		tx->frames[i] = (struct iovec){ bytes, frame->size->length };
 		bytes += frame->size->length;
 	}

@@ -52,6 +52,7 @@ int dct_runtime_load(struct runtime *runtime, const struct dp_program *program,
 	int err = 0;
 
 	runtime->program = program;
+	runtime->skew = engine ? &engine->tester->skew : NULL;
 	runtime->events = calloc(program->params->log_size + 1, sizeof(*runtime->events));
 	runtime->lanes = calloc(program->lengths[DCT_TABLE_LANES] + 1, sizeof(struct dp_lane *));
 	if (!runtime->events || !runtime->lanes)
@@ -144,6 +145,9 @@ bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8
 		.group = &receiver->groups[arrival.group],
 		.counts = &receiver->counts,
 	};
+	if (runtime->skew)
+		dct_skew_undo(&arrival.signature, __atomic_load_n(runtime->skew, __ATOMIC_RELAXED),
+			      now_ns);
 	dp_receive(program->params, &arrival, &tally, runtime->start_ns, now_ns);
 	if (program->params->flags & DCT_LOG_RECEIVED)
 		log_event(runtime, dp_arrival_event(&arrival, port, now_ns));

@@ -19,6 +19,7 @@ struct runtime_receiver {
 struct runtime {
 	const struct dp_program *program;
 	uint64_t start_ns;
+	const uint64_t *skew;	/* or NULL */
 	struct dp_lane **lanes; /* by index in the program; NULL for another engine's */
 	uint32_t lane_count;
 	struct runtime_receiver *receivers[DCTEST_PORTS_MAX]; /* by port */

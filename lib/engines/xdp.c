@@ -206,6 +206,18 @@ static int load_lane(struct xdp *xdp, const struct dp_lane *lane, struct xdp_lan
 	return dct_packet_tx_get(&own->queues, port, lane->spec, &way->queue);
 }
 
+/* The agent's other thread may replace the skew at any moment. */
+static void share_skew(struct dctest *tester, uint64_t *copy)
+{
+	uint64_t skew;
+
+	__atomic_store_n(&tester->skew_copy, copy, __ATOMIC_SEQ_CST);
+	do {
+		skew = __atomic_load_n(&tester->skew, __ATOMIC_SEQ_CST);
+		__atomic_store_n(copy, skew, __ATOMIC_SEQ_CST);
+	} while (skew != __atomic_load_n(&tester->skew, __ATOMIC_SEQ_CST));
+}
+
 static int xdp_load(struct engine *engine, const struct dp_program *program)
 {
 	struct xdp *xdp = xdp_of(engine);
@@ -221,6 +233,7 @@ static int xdp_load(struct engine *engine, const struct dp_program *program)
 			return err;
 	}
 
+	share_skew(engine->tester, (uint64_t *)&xdp->arena.control->skew);
 	err = dct_xdp_arena_load(&xdp->arena, program, engine);
 	if (err)
 		return dct_fail(engine->tester, err, "cannot make the BPF map for the flows: %s",
@@ -275,6 +288,7 @@ static void xdp_unload(struct engine *engine)
 const struct engine_ops dct_xdp_engine = {
 	.name = "xdp",
 	.host = &dct_local_host,
+	.skews = true,
 	.create = xdp_create,
 	.destroy = xdp_destroy,
 	.open = xdp_open,

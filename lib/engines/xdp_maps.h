@@ -33,6 +33,7 @@ struct xdp_receiver {
 struct xdp_control {
 	struct dct_params params;
 	__u64 start_ns;
+	__u64 skew;
 	__u64 events; /* an offset */
 	__u32 counting;
 	__u32 listening;

@@ -276,11 +276,13 @@ int dct_xdp_tx_flush(struct xdp_tx *tx, struct dp_lane *lane)
 static void submit(struct xdp_tx *tx, const struct dp_lane *lane, uint32_t first, uint32_t count,
 		   uint64_t now_ns)
 {
+	uint64_t signed_ns = dct_signed_time(tx->port, now_ns);
+
 	for (uint32_t i = 0; i < count; i++) {
 		const struct dp_pending *pending = &lane->pending[i];
 		uint32_t address = ((first + i) & (tx->buffers - 1)) * tx->stride;
 
-		dp_frame_write(lane->program, &pending->frame, tx->memory + address, now_ns);
+		dp_frame_write(lane->program, &pending->frame, tx->memory + address, signed_ns);
 		*xsk_ring_prod__tx_desc(&tx->ring, first + i) =
 			(struct xdp_desc){ .addr = address, .len = pending->frame.size->length };
 		tx->streams[(first + i) % TX_RING_SIZE] = pending->stream;

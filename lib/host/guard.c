@@ -195,7 +195,9 @@ static void mark_ssh_socket(const struct nlmsghdr *message, void *context)
 	uint16_t port = ntohs(socket->id.idiag_sport);
 	struct survey *survey = context;
 
-	if (port != SSH_PORT && port != survey->ssh_port)
+	/* An outgoing connection may lead to an agent. */
+	if (port != SSH_PORT && port != survey->ssh_port &&
+	    ntohs(socket->id.idiag_dport) != SSH_PORT)
 		return;
 	if (socket->id.idiag_if)
 		mark_used(survey, (int)socket->id.idiag_if);

@@ -121,7 +121,7 @@ bool dct_port_has_carrier(const struct port *port)
 static int local_wait(struct dctest *tester, uint64_t until_ns)
 {
 	struct local_host *host = host_of(tester);
-	struct pollfd fds[ENGINES_MAX];
+	struct pollfd fds[ARRAY_SIZE(tester->engines) + 1];
 	struct timespec left;
 	struct engine *engine;
 	nfds_t count = 0;
@@ -129,7 +129,8 @@ static int local_wait(struct dctest *tester, uint64_t until_ns)
 
 	if (dct_clock_now() >= host->checked_ns + CHECK_INTERVAL_NS) {
 		for (unsigned int i = 0; i < tester->port_count; i++) {
-			err = local_check(tester->ports[i]);
+			err = tester->ports[i]->host == tester->host ? local_check(tester->ports[i])
+								     : 0;
 			if (err)
 				return err;
 		}
@@ -138,6 +139,7 @@ static int local_wait(struct dctest *tester, uint64_t until_ns)
 
 	for_each_engine(engine, tester)
 		fds[count++] = (struct pollfd){ .fd = engine->fd, .events = POLLIN };
+	fds[count++] = (struct pollfd){ .fd = tester->controller_fd, .events = POLLIN };
 	left = dct_clock_left(dp_min(until_ns, host->checked_ns + CHECK_INTERVAL_NS));
 	if (ppoll(fds, count, &left, NULL) < 0)
 		return dct_fail(tester, -errno, "waiting failed: %m");
@@ -295,7 +297,8 @@ static int find_peer(const struct port *port)
 	for (unsigned int i = 0; i < port->tester->port_count; i++) {
 		const struct port *other = port->tester->ports[i];
 
-		if (dct_links_paired(dct_port_netns(port), port->info.ifindex,
+		if (other->host == port->host &&
+		    dct_links_paired(dct_port_netns(port), port->info.ifindex,
 				     dct_port_netns(other), other->info.ifindex))
 			return (int)i;
 	}

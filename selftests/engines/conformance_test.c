@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 
 #include "engines/fixture.h"
 #include "kselftest_harness.h"
@@ -25,11 +26,36 @@ FIXTURE(engine)
 FIXTURE_VARIANT(engine)
 {
 	const char *name;
+	bool remote;
 };
 
 FIXTURE_VARIANT_ADD(engine, kmod){ "kmod" };
 FIXTURE_VARIANT_ADD(engine, xdp){ "xdp" };
 FIXTURE_VARIANT_ADD(engine, packet){ "packet" };
+FIXTURE_VARIANT_ADD(engine, remote_kmod){ "kmod", true };
+FIXTURE_VARIANT_ADD(engine, remote_xdp){ "xdp", true };
+
+/* The tester whose ports are all an agent's. */
+static struct dctest *controller;
+
+static int attach_agent(struct dctest *tester)
+{
+	int sockets[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return -1;
+	if (!fork()) {
+		struct dctest *own = dctest_create();
+
+		close(sockets[0]);
+		dctest_agent_run(own, sockets[1], sockets[1], NULL, NULL);
+		dctest_destroy(own);
+		_exit(0);
+	}
+	close(sockets[1]);
+	controller = tester;
+	return dctest_host_attach(tester, "host", sockets[0]);
+}
 
 FIXTURE_SETUP(engine)
 {
@@ -37,6 +63,8 @@ FIXTURE_SETUP(engine)
 	self->name = variant->name;
 	self->tester = dctest_create();
 	sample_init(&self->sample, 1000);
+	if (variant->remote)
+		ASSERT_EQ(0, attach_agent(self->tester));
 }
 
 FIXTURE_TEARDOWN(engine)
@@ -48,7 +76,10 @@ FIXTURE_TEARDOWN(engine)
 static int open_as(struct dctest *tester, const char *engine, const char *name,
 		   enum dctest_port_role role)
 {
-	return dctest_port_open(tester, &(struct dctest_port_config){ name, engine, .role = role });
+	char full[DCTEST_NAME_SIZE];
+
+	snprintf(full, sizeof(full), "%s%s", tester == controller ? "host:" : "", name);
+	return dctest_port_open(tester, &(struct dctest_port_config){ full, engine, .role = role });
 }
 
 #define ASSERT_DONE(call) ASSERT_LE(0, call) TH_LOG("%s", dctest_error(self->tester))
@@ -256,7 +287,7 @@ TEST_F(engine, passes_on_other_frames_with_their_tags)
 	const uint8_t tagged[64] = { 2, 0, 0,	 0, 0,	  2, 2,	   0,	 0, 0,
 				     0, 1, 0x81, 0, 0x60, 7, 0x88, 0xb5, 42 };
 	struct heard heard = {};
-	uint64_t sent_ns;
+	uint64_t sent_ns, heard_ns, error_ns;
 
 	OPEN_CABLE("");
 	ASSERT_DONE(dctest_set_frame_handler(self->tester, hear, &heard));
@@ -270,8 +301,12 @@ TEST_F(engine, passes_on_other_frames_with_their_tags)
 	EXPECT_EQ(1, heard.frame.port);
 	EXPECT_EQ(sizeof(tagged), heard.frame.length);
 	EXPECT_EQ(0, memcmp(tagged, heard.data, sizeof(tagged)));
-	EXPECT_LE(sent_ns, heard.frame.time_ns);
-	EXPECT_GE(dctest_now(self->tester), heard.frame.time_ns);
+	heard_ns = dctest_now(self->tester);
+	ASSERT_DONE(dctest_trial_finish(self->tester, &self->result));
+	error_ns = self->result->ports[1].host_error_ns;
+	EXPECT_EQ(variant->remote, error_ns > 0);
+	EXPECT_LE(sent_ns - error_ns, heard.frame.time_ns);
+	EXPECT_GE(heard_ns + error_ns, heard.frame.time_ns);
 }
 
 TEST_F(engine, a_tag_counts_in_the_size)
@@ -556,11 +591,15 @@ TEST_F(engine, ends_when_a_namespace_is_deleted)
 TEST_F(engine, leaves_nothing_when_killed)
 {
 	pid_t child;
+	int ends[2];
 
 	ASSERT_EQ(0, make_cable(""));
+	ASSERT_EQ(0, pipe2(ends, O_CLOEXEC));
 	child = fork();
 	if (!child) {
-		if (open_as(self->tester, self->name, "a", DCTEST_PORT_TEST) < 0 ||
+		self->tester = dctest_create();
+		if ((variant->remote && attach_agent(self->tester)) ||
+		    open_as(self->tester, self->name, "a", DCTEST_PORT_TEST) < 0 ||
 		    open_as(self->tester, self->name, "b", DCTEST_PORT_TEST) < 0 ||
 		    start_long_trial(self))
 			_exit(1);
@@ -568,6 +607,9 @@ TEST_F(engine, leaves_nothing_when_killed)
 		kill(getpid(), SIGKILL);
 	}
 	ASSERT_EQ(child, waitpid(child, NULL, 0));
+	/* Its agent holds the pipe too. */
+	close(ends[1]);
+	ASSERT_EQ(0, read(ends[0], &(char){ 0 }, 1));
 
 	EXPECT_EQ(0, sh("count() { cat /sys/class/net/a/statistics/tx_packets; }; %s",
 			"n=$(count); sleep 0.1; test $n -gt 0 -a $n = $(count)"));
@@ -617,15 +659,17 @@ TEST(auto_falls_back_quietly_without_privileges)
 int main(int argc, char **argv)
 {
 	const char *place = getenv("DCTEST_PLACE") ?: "host";
-	char *chosen[] = { argv[0], "-v", "kmod", "-v", "xdp", NULL };
+	char *host[] = { argv[0], "-V", "kmod", "-V", "remote_kmod", NULL };
+	char *uml[] = { argv[0], "-v", "kmod", "-v", "remote_kmod", NULL };
+	char *qemu[] = { argv[0], "-v", "kmod", "-v", "xdp", NULL };
 
 	if (argc > 1)
 		return test_harness_run(argc, argv);
-	if (!strcmp(place, "host"))
-		chosen[1] = "-V";
 	if (!strcmp(place, "6.12")) {
-		chosen[3] = "-r";
-		chosen[4] = "engine.xdp.counts_every_frame_at_every_size";
+		qemu[3] = "-r";
+		qemu[4] = "engine.xdp.counts_every_frame_at_every_size";
 	}
-	return test_harness_run(strncmp(place, "6.", 2) ? 3 : 5, chosen);
+	if (!strcmp(place, "host"))
+		return test_harness_run(5, host);
+	return test_harness_run(5, strncmp(place, "6.", 2) ? uml : qemu);
 }

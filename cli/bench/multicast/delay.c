@@ -108,7 +108,7 @@ const struct dctest_counters *delay_counters(const struct delay_trial *trial, un
 double delay_error_ns(const struct delay_trial *trial, unsigned int port)
 {
 	return (double)(trial->stats.raw->schedules[0].longest_gap_ns + trial->sending_ns) +
-	       trial->stats.paths[port - 1].clock_error_ns;
+	       trial->stats.paths[port - 1].clock_error_ns + stats_hosts_error_ns(&trial->stats);
 }
 
 struct row *delay_add_row(const struct delay_trial *trial, unsigned int port, double delay_ns)
@@ -125,7 +125,7 @@ struct row *delay_add_row(const struct delay_trial *trial, unsigned int port, do
 	row_set_text(row, "rx_port", name);
 	row_set_double(row, "offered_fps", trial->stats.offered_fps);
 	row_set_double(row, "delay_ns", delay_ns);
-	row_set_text(row, "clock", "software");
+	row_set_text(row, "clock", software_clock_name(trial->stats.total.sync));
 	row_set_double(row, "clock_error_ns", isnan(delay_ns) ? NAN : delay_error_ns(trial, port));
 	row_set_text(row, "limited_by", limited_by_name(stats_shortfall(&trial->stats)));
 	return row;

@@ -127,7 +127,8 @@ static void report(const struct subject *subject, const struct rate_search *sear
 	row_set_double(row, "throughput_percent", 100 * found->fps / line_fps);
 	row_set_double(row, "offered_fps", full->offered_fps);
 	row_set_text(row, "latency_definition", "FILO");
-	row_set_text(row, "clock", hardware->taken ? "hardware" : "software");
+	row_set_text(row, "clock",
+		     hardware->taken ? "hardware" : software_clock_name(single->total.sync));
 	row_set_double(row, "clock_error_ns",
 		       hardware->taken ? hardware->error_ns : single->total.clock_error_ns);
 	row_set_text(row, "limited_by", limited_by_name(found->limited_by));

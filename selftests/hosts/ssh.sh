@@ -1,0 +1,112 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Real ssh and sshd. The controller, in ctl, reaches h1..h3 over eth0; eth1 is under test.
+#
+# shellcheck source=selftests/lab/common.bash
+source "$(dirname "$0")/../lab/common.bash"
+# shellcheck source=selftests/hosts/common.bash
+source "$(dirname "$0")/common.bash"
+
+up_with_sshd()
+{
+	write_sshd_files
+	up <<-END
+		hosts:
+		  ctl: {mount: {$PWD: .}}
+		  "h[1-3]": {mount: {$PWD: .}, start: sh $PWD/start_sshd}
+		switches:
+		  office: {net: [192.0.2.0/24, "2001:db8::/64"], hosts: "ctl,h[1-3]"}
+		  rack: {net: none, hosts: "ctl,h[1-3]"}
+	END
+}
+
+# from_ctl STATUS ARGUMENT...
+from_ctl()
+{
+	on "$1" ctl "$DCTEST" "${@:2}" --rsh "ssh -F $PWD/ssh_config"
+}
+
+in_host()
+{
+	"$DCTEST" lab exec --lab test "$1" -- "${@:2}"
+}
+
+counter()
+{
+	in_host "$1" cat "/sys/class/net/eth1/statistics/$2"
+}
+
+test_a_full_mesh_has_exact_counts()
+{
+	local address host before
+
+	up_with_sshd
+	address=$(in_host h3 ip -j -6 address show dev eth0 scope global | jq -r '.[0].addr_info[0].local // .[0].addr_info[1].local')
+	from_ctl 0 send --ports "h1:eth1,root@h2:eth1,[$address]:eth1" --mesh full --count 6000 \
+		--rate 20kpps --flows 600 --verify --json
+	assert_json stdout '.results[0] | .tx_frames == 18000 and .rx_frames == 18000 and
+		.lost + .duplicated + .corrupted + .misdelivered + .tester_dropped == 0 and
+		(.paths | length) == 6 and .clock == "software-estimated"'
+	assert_json stdout '.results[0].paths[] | .tx_frames == 3000 and .rx_frames == 3000 and
+		.latency_min_ns > -.clock_error_ns'
+	assert_json stdout '.ports[1].name == "root@h2:eth1"'
+
+	# With the controller's own port, and against the kernel's count.
+	before=$(counter h1 tx_bytes)
+	from_ctl 0 send --ports h1:eth1,eth1 --count 5000 --size 1004 --rate 20kpps --json
+	assert_json stdout '.results[0].rx_frames == 5000'
+	assert_near "$(($(counter h1 tx_bytes) - before))" 5000000 0.5 "bytes from h1"
+	for host in h1 h2 h3; do
+		assert_match "$(in_host $host ss -Hltunx | grep -vc ':22 ' || true)" '^0$' "sockets on $host"
+	done
+}
+
+test_the_guard_holds_at_both_ends()
+{
+	up_with_sshd
+	from_ctl 2 send --ports h1:eth0,h2:eth1 --count 10
+	assert_match "$(<stderr)" 'h1: eth0 carries an SSH connection'
+	from_ctl 2 send --ports h1:eth1,eth0 --count 10
+	assert_match "$(<stderr)" ': eth0 carries an SSH connection'
+	in_host h2 ip route add default dev eth1
+	from_ctl 2 send --ports h1:eth1,h2:eth1 --count 10
+	assert_match "$(<stderr)" 'h2: eth1 carries the default route'
+	from_ctl 0 send --ports h1:eth1,h2:eth1 --count 10 --force
+	from_ctl 0 ports h2: --json
+	assert_json stdout '[.results[] | select(.carries) | .name] == ["h2:eth0", "h2:eth1"]'
+}
+
+has_sent()
+{
+	(($(counter "$1" tx_packets) > 200))
+}
+
+all_sent()
+{
+	echo "$(counter h1 tx_bytes) $(counter h2 tx_bytes) $(counter h3 tx_bytes)"
+}
+
+test_killing_an_agent_ends_all_traffic()
+{
+	local controller status=0 before
+
+	up_with_sshd
+	in_host 'h[1-3]' sysctl -q net.ipv6.conf.eth1.disable_ipv6=1
+	# shellcheck disable=SC2016
+	printf '%s\n' "echo \$\$ >$PWD/\$(hostname).pid" 'exec dctest "$@"' >noting
+	"$DCTEST" lab exec --lab test ctl -- "$DCTEST" send --ports h1:eth1,h2:eth1,h3:eth1 --mesh full --rate 1kpps \
+		--duration 60s --rsh "ssh -F $PWD/ssh_config" --agent "sh $PWD/noting" 2>log &
+	controller=$!
+	wait_for has_sent h2
+	in_host h2 sh -c "kill -KILL $(<h2.pid)"
+	sleep 2
+	before=$(all_sent)
+	wait $controller || status=$?
+	assert_eq $status 3 status
+	assert_match "$(<log)" 'lost host h2'
+	sleep 0.2
+	assert_eq "$(all_sent)" "$before" "bytes sent"
+}
+
+run_cases
