@@ -8,7 +8,7 @@
 
 #include "report/result.h"
 
-#define RESULT_MIB_MAX		   1024
+#define RESULT_MIB_MAX		   2048 /* as much as json-c can write */
 #define RESULT_DEPTH_MAX	   32
 #define RESULT_UNDECLARED_KEYS_MAX 1000
 
