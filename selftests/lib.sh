@@ -64,7 +64,7 @@ enter_case()
 	case_folder=$1
 	shift
 	# sysfs shows the links of the namespace that mounted it.
-	mkdir "$case_folder/sys"
+	mkdir -p "$case_folder/sys"
 	mount -n -t sysfs sysfs "$case_folder/sys"
 	! mountpoint -q /sys/fs/cgroup || mount -n --rbind /sys/fs/cgroup "$case_folder/sys/fs/cgroup"
 	mount -n --move "$case_folder/sys" /sys
