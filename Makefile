@@ -107,7 +107,7 @@ FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=
 $(BUILD)/fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "  FUZZ    $<"
-	@$(CLANG) $(BASE_CFLAGS) -Icli $(CPPFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CLANG) $(BASE_CFLAGS) -Icli -Ilib -Iselftests $(CPPFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
 
 # Only a target and the sources whose headers it includes are instrumented, to keep the build short.
 fuzzed = $(sort $(1) $(wildcard $(shell sed -n -e 's,^ \* covers: ,,p' \
