@@ -2,6 +2,7 @@
 /* The Generic Netlink family that uapi/dctest.h describes. */
 #include <linux/if_vlan.h>
 #include <linux/module.h>
+#include <linux/rtnetlink.h>
 #include <net/genetlink.h>
 
 #include "counters.h"
@@ -99,12 +100,23 @@ static int trial_stop(struct session *session, struct genl_info *info)
 	return 0;
 }
 
+/* A change to a port can cost frames before it is announced, so one under way is waited for. */
 static int trial_finish(struct session *session, struct genl_info *info)
 {
-	dctest_trial_finish(session->trial);
-	if (session->trial->error)
-		GENL_SET_ERR_MSG(info, "the trial failed");
-	return session->trial->error;
+	int err;
+
+	rtnl_lock();
+	mutex_lock(&session->lock);
+	err = require_state(session, STATE(ARMED) | STATE(STARTED) | STATE(FINISHED), info->extack);
+	if (!err) {
+		dctest_trial_finish(session->trial);
+		err = session->trial->error;
+		if (err)
+			GENL_SET_ERR_MSG(info, "the trial failed");
+	}
+	mutex_unlock(&session->lock);
+	rtnl_unlock();
+	return err;
 }
 
 static int set_listener(struct session *session, struct genl_info *info)
@@ -129,8 +141,7 @@ static const struct request {
 	[DCTEST_CMD_TRIAL_ARM] = { trial_arm, 0, STATE(WRITABLE) },
 	[DCTEST_CMD_TRIAL_START] = { trial_start, REQUIRED(START_NS), STATE(ARMED) },
 	[DCTEST_CMD_TRIAL_STOP] = { trial_stop, 0, STATE(STARTED) | STATE(FINISHED) },
-	[DCTEST_CMD_TRIAL_FINISH] = { trial_finish, 0,
-				      STATE(ARMED) | STATE(STARTED) | STATE(FINISHED) },
+	[DCTEST_CMD_TRIAL_FINISH] = { trial_finish, 0, 0, true },
 	[DCTEST_CMD_LISTEN] = { set_listener },
 };
 
@@ -160,10 +171,12 @@ static int request_doit(struct sk_buff *skb, struct genl_info *info)
 	err = require(info->attrs, request->required, info->extack);
 	if (err)
 		return err;
-	session = dctest_session_of(skb, true);
-	err = session ? request_run(request, session, info) : -ENOMEM;
+	session = dctest_session_open(skb);
+	err = PTR_ERR_OR_ZERO(session) ?: request_run(request, session, info);
 	if (err == -ENOMEM)
-		GENL_SET_ERR_MSG(info, "the kernel is short of memory");
+		GENL_SET_ERR_MSG(info, "the kernel cannot spare the memory");
+	else if (err == -ESHUTDOWN)
+		GENL_SET_ERR_MSG(info, "the module is being removed");
 	return err;
 }
 
@@ -214,7 +227,7 @@ static int counters_start(struct netlink_callback *cb)
 		      cb->extack);
 	if (err)
 		return err;
-	dump->session = dctest_session_of(cb->skb, false);
+	dump->session = dctest_session_find(cb->skb);
 	if (!dump->session)
 		return require_state(NULL, states, cb->extack);
 
@@ -279,10 +292,15 @@ static int counters_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 
 void dctest_netlink_trial_ended(const struct session *session, int error, const char *message)
 {
-	/* The owner would wait for ever without it. */
-	struct sk_buff *skb = genlmsg_new(2 * TRIAL_MESSAGE_SIZE, GFP_KERNEL | __GFP_NOFAIL);
-	void *header = genlmsg_put(skb, 0, 0, &family, 0, DCTEST_CMD_TRIAL_ENDED);
+	struct sk_buff *skb;
+	void *header;
 
+	if (dctest_session_closed(session))
+		return;
+
+	/* The owner would wait for ever without it. */
+	skb = genlmsg_new(2 * TRIAL_MESSAGE_SIZE, GFP_KERNEL | __GFP_NOFAIL);
+	header = genlmsg_put(skb, 0, 0, &family, 0, DCTEST_CMD_TRIAL_ENDED);
 	if (error) {
 		nla_put_u32(skb, DCTEST_A_ERROR, -error);
 		nla_put_string(skb, DCTEST_A_MESSAGE, message);
@@ -292,7 +310,7 @@ void dctest_netlink_trial_ended(const struct session *session, int error, const 
 }
 
 /* Puts back the Ethernet header and the VLAN tag that the stack has taken off. */
-static void frame_copy(const struct sk_buff *frame, u8 *to, u32 header_length)
+static int frame_copy(const struct sk_buff *frame, u8 *to, u32 header_length)
 {
 	struct vlan_ethhdr *tagged = (void *)to;
 
@@ -302,7 +320,7 @@ static void frame_copy(const struct sk_buff *frame, u8 *to, u32 header_length)
 		tagged->h_vlan_proto = frame->vlan_proto;
 		tagged->h_vlan_TCI = htons(skb_vlan_tag_get(frame));
 	}
-	skb_copy_bits(frame, 0, to + header_length, frame->len);
+	return skb_copy_bits(frame, 0, to + header_length, frame->len);
 }
 
 void dctest_netlink_frame(const struct port *port, const struct sk_buff *frame)
@@ -313,7 +331,8 @@ void dctest_netlink_frame(const struct port *port, const struct sk_buff *frame)
 	struct sk_buff *skb;
 	void *header;
 
-	if (!listener || length > DCT_LENGTH_MAX)
+	/* What tc redirects here from a tunnel has no Ethernet header. */
+	if (!listener || length > DCT_LENGTH_MAX || frame->mac_len < ETH_HLEN)
 		return;
 	skb = genlmsg_new(nla_total_size(sizeof(u32)) + nla_total_size_64bit(sizeof(u64)) +
 				  nla_total_size(length),
@@ -324,7 +343,10 @@ void dctest_netlink_frame(const struct port *port, const struct sk_buff *frame)
 	header = genlmsg_put(skb, 0, 0, &family, 0, DCTEST_CMD_FRAME);
 	nla_put_u32(skb, DCTEST_A_PORT, port->number);
 	nla_put_u64_64bit(skb, DCTEST_A_TIME_NS, ktime_get_ns(), DCTEST_A_PAD);
-	frame_copy(frame, nla_data(nla_reserve(skb, DCTEST_A_DATA, length)), header_length);
+	if (frame_copy(frame, nla_data(nla_reserve(skb, DCTEST_A_DATA, length)), header_length)) {
+		kfree_skb(skb);
+		return;
+	}
 	genlmsg_end(skb, header);
 	genlmsg_unicast(port->session->net, skb, listener);
 }

@@ -86,18 +86,37 @@ void dctest_ports_close(struct session *session)
 	rtnl_unlock();
 }
 
-/* The senders have stopped on return, so that the driver may free its queues. */
-static void port_event(struct port *port, unsigned long event)
+/* A VLAN device takes its frames before the receive handler sees them. */
+static void port_upper_changed(struct port *port,
+			       const struct netdev_notifier_changeupper_info *info)
+{
+	if (!port->analysed || !is_vlan_dev(info->upper_dev))
+		return;
+	port->vlan_devices += info->linking ? 1 : -1;
+	if (info->linking)
+		dctest_trial_abort(port->session->trial, port, -ECANCELED, "got a VLAN device");
+}
+
+/*
+ * The senders have stopped on return, so that the driver may free its queues. Arming does not take
+ * the RTNL, so a trial can also begin between the event before a change and the one after it.
+ */
+static void port_event(struct port *port, unsigned long event, void *data)
 {
 	struct session *session = port->session;
 
 	mutex_lock(&session->lock);
 	switch (event) {
 	case NETDEV_GOING_DOWN:
+	case NETDEV_DOWN:
 		dctest_trial_abort(session->trial, port, -ENETDOWN, "was taken down or removed");
 		break;
 	case NETDEV_PRECHANGEMTU:
+	case NETDEV_CHANGEMTU:
 		dctest_trial_abort(session->trial, port, -ECANCELED, "had its MTU changed");
+		break;
+	case NETDEV_CHANGEUPPER:
+		port_upper_changed(port, data);
 		break;
 	case NETDEV_UNREGISTER:
 		dctest_trial_abort(session->trial, port, -ENETDOWN, "was removed");
@@ -112,13 +131,13 @@ static int device_event(struct notifier_block *block, unsigned long event, void 
 	struct net_device *dev = netdev_notifier_info_to_dev(data);
 	struct port *port, *next;
 
-	if (event != NETDEV_GOING_DOWN && event != NETDEV_PRECHANGEMTU &&
-	    event != NETDEV_UNREGISTER)
+	if (event != NETDEV_GOING_DOWN && event != NETDEV_DOWN && event != NETDEV_PRECHANGEMTU &&
+	    event != NETDEV_CHANGEMTU && event != NETDEV_CHANGEUPPER && event != NETDEV_UNREGISTER)
 		return NOTIFY_DONE;
 
 	list_for_each_entry_safe(port, next, &ports, node) {
 		if (port->dev == dev)
-			port_event(port, event);
+			port_event(port, event, data);
 	}
 	return NOTIFY_DONE;
 }

@@ -137,8 +137,11 @@ static __always_inline DP_PEEK(peek_paged)
 static noinline bool recognise_slowly(struct receiver *receiver, struct sk_buff *skb,
 				      struct dp_arrival *arrival)
 {
-	if (dp_recognise(&receiver->params, peek_paged, skb, skb->len, arrival))
+	if (dp_recognise(&receiver->params, peek_paged, skb, skb->len, arrival)) {
+		if (unlikely(skb_is_gso(skb)))
+			WRITE_ONCE(receiver->merged, true);
 		return true;
+	}
 	this_cpu_ptr(receiver->cpus)->counts.other_frames++;
 	if (skb->protocol == htons(DP_PAUSE_ETHERTYPE))
 		dctest_senders_pause(this_cpu_ptr(receiver->arrivals)->trial, receiver->spec.port,
@@ -179,7 +182,7 @@ rx_handler_result_t dctest_receive(struct sk_buff **pskb)
 	return RX_HANDLER_PASS;
 }
 
-static int receiver_allocate(struct receiver *receiver)
+static int receiver_allocate(struct trial *trial, struct receiver *receiver)
 {
 	const struct dct_receiver *spec = &receiver->spec;
 	size_t words = (size_t)spec->slots * receiver->params.window_words;
@@ -187,15 +190,17 @@ static int receiver_allocate(struct receiver *receiver)
 	int node = parent ? dev_to_node(parent) : NUMA_NO_NODE;
 	int cpu;
 
-	receiver->flows = kvzalloc_node(spec->slots * sizeof(*receiver->flows), GFP_TRIAL, node);
-	receiver->windows = kvzalloc_node(words * sizeof(u64), GFP_TRIAL, node);
+	receiver->flows = dctest_trial_allocate(trial, spec->slots * sizeof(*receiver->flows),
+						node);
+	receiver->windows = dctest_trial_allocate(trial, words * sizeof(u64), node);
 	receiver->cpus = alloc_percpu_gfp(struct receiver_cpu, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!receiver->flows || !receiver->windows || !receiver->cpus)
 		return -ENOMEM;
 
 	for_each_possible_cpu(cpu) {
-		struct dct_group *groups = kvzalloc_node(spec->groups * sizeof(*groups), GFP_TRIAL,
-							 cpu_to_node(cpu));
+		struct dct_group *groups = dctest_trial_allocate(trial,
+								 spec->groups * sizeof(*groups),
+								 cpu_to_node(cpu));
 
 		if (!groups)
 			return -ENOMEM;
@@ -234,7 +239,7 @@ static int receiver_create(struct trial *trial, u32 index, struct netlink_ext_ac
 	receiver->stamps = trial->stamps;
 	receiver->blocks = &trial->program.blocks[spec->blocks.first];
 	trial->receivers[index] = receiver;
-	return receiver_allocate(receiver);
+	return receiver_allocate(trial, receiver);
 }
 
 int dctest_receivers_create(struct trial *trial, struct netlink_ext_ack *extack)
@@ -286,6 +291,16 @@ void dctest_receivers_stop(struct trial *trial)
 	/* This waits for a scheduled tasklet to run, which counts the last batch. */
 	for_each_possible_cpu(cpu)
 		tasklet_kill(&per_cpu_ptr(trial->arrivals, cpu)->tasklet);
+
+	/* Only the last of merged frames was counted, and the rest would look lost. */
+	for (u32 i = 0; i < trial->program.lengths[DCT_TABLE_RECEIVERS]; i++) {
+		const struct receiver *receiver = trial->receivers[i];
+
+		if (receiver && receiver->merged)
+			dctest_trial_fail(
+				trial, receiver->port, -EMSGSIZE,
+				"merged received frames; turn gro and lro off with ethtool -K");
+	}
 }
 
 static void receiver_free(struct receiver *receiver)

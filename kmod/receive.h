@@ -22,6 +22,7 @@ struct receiver {
 	u64 *windows;
 	struct stamps *stamps;
 	struct port *port;
+	bool merged; /* some of the trial's frames came as one */
 };
 
 /* Of a received frame as it was on the wire, but for the FCS. */

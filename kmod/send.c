@@ -29,7 +29,7 @@ static struct netdev_queue *lane_queue(const struct lane *lane, u16 *index)
 {
 	struct net_device *dev = lane->port->dev;
 	const struct dct_lane *spec = lane->dp.spec;
-	u32 queue = spec->queue;
+	u32 queue = spec->queue, queues = READ_ONCE(dev->real_num_tx_queues);
 
 	if (lane->driver_queue >= 0) {
 		queue = lane->driver_queue;
@@ -39,8 +39,8 @@ static struct netdev_queue *lane_queue(const struct lane *lane, u16 *index)
 
 		queue = class.offset + (class.count ? queue % class.count : 0);
 	}
-	if (unlikely(queue >= dev->real_num_tx_queues))
-		queue %= dev->real_num_tx_queues;
+	if (unlikely(queue >= queues))
+		queue %= queues;
 	*index = queue;
 	return netdev_get_tx_queue(dev, queue);
 }
@@ -163,6 +163,7 @@ static void lane_watch(struct lane *lane, u64 now_ns)
 				  "has taken no frame for 10 s");
 	else if (unlikely(raw_smp_processor_id() != lane->dp.spec->cpu))
 		dctest_trial_fail(lane->trial, lane->port, -ENXIO, "lost the CPU that was sending");
+	dctest_trial_watch_queues(lane->trial, lane->port);
 }
 
 static bool receiving_is_behind(bool far)
@@ -182,8 +183,11 @@ static bool receiving_is_behind(bool far)
  */
 static void sender_let_receive(void)
 {
-	for (u32 naps = 0; unlikely(receiving_is_behind(naps)) && naps < NAPS_MAX; naps++)
+	for (u32 naps = 0; unlikely(receiving_is_behind(naps)) && naps < NAPS_MAX; naps++) {
+		if (kthread_should_stop())
+			return;
 		usleep_range(10, 20);
+	}
 }
 
 static void sender_sleep(u64 until_ns)
@@ -205,8 +209,11 @@ static bool sender_round(struct sender *sender)
 
 	list_for_each_entry(lane, &sender->lanes, node) {
 		if (dp_lane_wake_ns(&lane->dp) <= now_ns) {
-			if (sent)
+			/* A round of thousands of lanes can take seconds. */
+			if (sent) {
+				cond_resched();
 				now_ns = ktime_get_ns();
+			}
 			lane_send(lane, sender->skbs, now_ns);
 			lane_watch(lane, now_ns);
 			sender_let_receive();
@@ -231,6 +238,8 @@ static int sender_run(void *data)
 	struct trial *trial = sender->trial;
 	struct lane *lane;
 
+	if (trial->state != TRIAL_STARTED)
+		return 0;
 	while (!kthread_should_stop() && !READ_ONCE(trial->error) && sender_round(sender))
 		;
 
@@ -264,6 +273,8 @@ static struct sender *sender_on(struct trial *trial, u32 cpu)
 		return ERR_CAST(task);
 	kthread_bind(task, cpu);
 	set_user_nice(task, SENDER_NICE);
+	/* Until it first runs a thread sleeps uninterruptibly, and would be reported as hung. */
+	kthread_park(task);
 
 	/* The thread ends by itself, perhaps long before it is stopped. */
 	sender->task = get_task_struct(task);
@@ -277,21 +288,23 @@ static int lane_ask_driver(struct lane *lane)
 	const struct dp_cursor *cursor = lane->dp.cursors;
 	struct net_device *dev = lane->port->dev;
 	struct sk_buff *skb;
-	int queue = -1;
+	u32 built;
 
+	lane->driver_queue = -1;
 	if (!netdev_get_num_tc(dev) || !dev->netdev_ops->ndo_select_queue)
-		return -1;
+		return 0;
 	lane->dp.pending->frame = (struct dp_frame){ &cursor->template, cursor->first_size };
 
 	rcu_read_lock_bh();
-	if (lane_build(lane, &skb, 1, 0, 0)) {
+	built = lane_build(lane, &skb, 1, 0, 0);
+	if (built) {
 		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), skb->priority << VLAN_PRIO_SHIFT);
 		skb_set_hash(skb, lane->dp.spec->queue * DP_ODD_A >> 32 | 1, PKT_HASH_TYPE_L4);
-		queue = dev->netdev_ops->ndo_select_queue(dev, skb, NULL);
+		lane->driver_queue = dev->netdev_ops->ndo_select_queue(dev, skb, NULL);
 		consume_skb(skb);
 	}
 	rcu_read_unlock_bh();
-	return queue;
+	return built ? 0 : -ENOMEM;
 }
 
 static u32 longest_frame(const struct dp_program *program, const struct dct_lane *spec)
@@ -339,8 +352,8 @@ static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *e
 	if (IS_ERR(sender))
 		return PTR_ERR(sender);
 
-	lane = kvzalloc_node(offsetof(struct lane, dp) + dp_lane_size(spec), GFP_TRIAL,
-			     cpu_to_node(spec->cpu));
+	lane = dctest_trial_allocate(trial, offsetof(struct lane, dp) + dp_lane_size(spec),
+				     cpu_to_node(spec->cpu));
 	if (!lane)
 		return -ENOMEM;
 	lane->trial = trial;
@@ -350,14 +363,13 @@ static int lane_create(struct trial *trial, u32 index, struct netlink_ext_ack *e
 					   port->dev->needed_tailroom) +
 			    SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	dp_lane_init(&lane->dp, &trial->program, spec);
-	lane->driver_queue = lane_ask_driver(lane);
 	if (spec->quantum_ps) {
 		lane->next_obeying = trial->obeying[spec->port];
 		trial->obeying[spec->port] = lane;
 	}
 	list_add_tail(&lane->node, &sender->lanes);
 	trial->lanes[index] = lane;
-	return 0;
+	return lane_ask_driver(lane);
 }
 
 int dctest_senders_create(struct trial *trial, struct netlink_ext_ack *extack)
@@ -365,7 +377,7 @@ int dctest_senders_create(struct trial *trial, struct netlink_ext_ack *extack)
 	u32 count = trial->program.lengths[DCT_TABLE_LANES];
 	int err = 0;
 
-	trial->lanes = kvcalloc(count, sizeof(struct lane *), GFP_TRIAL);
+	trial->lanes = dctest_trial_allocate(trial, count * sizeof(struct lane *), NUMA_NO_NODE);
 	if (!trial->lanes)
 		return -ENOMEM;
 	for (u32 i = 0; !err && i < count; i++)
@@ -384,7 +396,7 @@ void dctest_senders_start(struct trial *trial)
 	list_for_each_entry(sender, &trial->senders, node) {
 		list_for_each_entry(lane, &sender->lanes, node)
 			dp_lane_start(&lane->dp, trial->start_ns);
-		wake_up_process(sender->task);
+		kthread_unpark(sender->task);
 	}
 }
 

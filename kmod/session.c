@@ -2,7 +2,6 @@
 #include <linux/module.h>
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
-#include <net/sock.h>
 
 #include "port.h"
 #include "session.h"
@@ -13,34 +12,55 @@ static DEFINE_MUTEX(sessions_lock);
 
 static struct session *session_create(const struct sk_buff *request)
 {
-	struct session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	struct session *session;
 
-	if (!session)
-		return NULL;
+	/* A request does not hold the module, and can come after rmmod has found it unused. */
+	if (!try_module_get(THIS_MODULE))
+		return ERR_PTR(-ESHUTDOWN);
+	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	if (!session) {
+		module_put(THIS_MODULE);
+		return ERR_PTR(-ENOMEM);
+	}
 	session->socket = NETLINK_CB(request).sk;
+	sock_hold(session->socket);
 	session->net = sock_net(session->socket);
 	session->portid = NETLINK_CB(request).portid;
 	mutex_init(&session->lock);
-
-	/* The oldest comes first: a port ID can be reused just before its release is announced. */
 	list_add_tail(&session->node, &sessions);
-	__module_get(THIS_MODULE);
 	return session;
 }
 
-struct session *dctest_session_of(const struct sk_buff *request, bool create)
+static struct session *session_of(const struct sk_buff *request)
 {
-	struct session *session, *found = NULL;
+	struct session *session;
 
-	mutex_lock(&sessions_lock);
+	lockdep_assert_held(&sessions_lock);
 	list_for_each_entry(session, &sessions, node) {
 		if (session->socket == NETLINK_CB(request).sk)
-			found = session;
+			return session;
 	}
-	if (!found && create)
-		found = session_create(request);
+	return NULL;
+}
+
+struct session *dctest_session_find(const struct sk_buff *request)
+{
+	struct session *session;
+
+	mutex_lock(&sessions_lock);
+	session = session_of(request);
 	mutex_unlock(&sessions_lock);
-	return found;
+	return session;
+}
+
+struct session *dctest_session_open(const struct sk_buff *request)
+{
+	struct session *session;
+
+	mutex_lock(&sessions_lock);
+	session = session_of(request) ?: session_create(request);
+	mutex_unlock(&sessions_lock);
+	return session;
 }
 
 static void session_destroy(struct session *session)
@@ -51,6 +71,7 @@ static void session_destroy(struct session *session)
 
 	dctest_ports_close(session);
 	mutex_destroy(&session->lock);
+	sock_put(session->socket);
 	kfree(session);
 	module_put(THIS_MODULE);
 }
@@ -69,7 +90,9 @@ static int socket_event(struct notifier_block *block, unsigned long event, void 
 			continue;
 		/* Whoever binds that port ID next must not see the frames. */
 		cmpxchg(&session->listener, socket->portid, 0);
-		if (!released && session->portid == socket->portid)
+		/* A port ID is free for the next socket before its release is announced. */
+		if (!released && session->portid == socket->portid &&
+		    dctest_session_closed(session))
 			released = session;
 	}
 	if (released)

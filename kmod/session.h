@@ -3,7 +3,7 @@
 #define DCTEST_SESSION_H
 
 #include <linux/mutex.h>
-#include <linux/skbuff.h>
+#include <net/sock.h>
 #include <uapi/dctest.h>
 
 /*
@@ -12,8 +12,8 @@
  */
 struct session {
 	struct list_head node;
-	const struct sock *socket; /* only compared */
-	struct net *net;	   /* kept alive by the socket */
+	struct sock *socket; /* held */
+	struct net *net;     /* kept alive by the socket */
 	u32 portid;
 	u32 listener; /* port ID that gets other frames, or 0 */
 
@@ -23,8 +23,17 @@ struct session {
 	u32 generation; /* counts trials */
 };
 
-/* The session of the socket that sent @request; NULL if it has none and one is not to be made. */
-struct session *dctest_session_of(const struct sk_buff *request, bool create);
+/* The session of the socket that sent @request, or NULL. */
+struct session *dctest_session_find(const struct sk_buff *request);
+
+/* Makes one if there is none. Returns an ERR_PTR() if it cannot. */
+struct session *dctest_session_open(const struct sk_buff *request);
+
+/* From then on the port ID may be another socket's. */
+static inline bool dctest_session_closed(const struct session *session)
+{
+	return sock_flag(session->socket, SOCK_DEAD);
+}
 
 int dctest_sessions_init(void);
 void dctest_sessions_uninit(void);

@@ -116,12 +116,13 @@ int dctest_stamps_create(struct trial *trial)
 
 	if (!program->params->stamp_log_size)
 		return 0;
-	stamps = kvzalloc(sizeof(*stamps), GFP_TRIAL);
+	stamps = dctest_trial_allocate(trial, sizeof(*stamps), NUMA_NO_NODE);
 	if (!stamps)
 		return -ENOMEM;
 	trial->stamps = stamps;
 	stamps->log_size = program->params->stamp_log_size;
-	stamps->log = kvcalloc(stamps->log_size, sizeof(*stamps->log), GFP_TRIAL);
+	stamps->log = dctest_trial_allocate(trial, stamps->log_size * sizeof(*stamps->log),
+					    NUMA_NO_NODE);
 	if (!stamps->log)
 		return -ENOMEM;
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <datapath/signature.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "netlink.h"
@@ -8,6 +10,17 @@
 #include "stamps.h"
 #include "trial.h"
 #include "validate.h"
+
+void *dctest_trial_allocate(struct trial *trial, size_t size, int node)
+{
+	if (size > trial->memory_left || fatal_signal_pending(current))
+		return NULL;
+	trial->memory_left -= size;
+	cond_resched();
+
+	/* A failure is an answer, and no reason to warn or to kill. */
+	return kvzalloc_node(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_RETRY_MAYFAIL, node);
+}
 
 int dctest_trial_create(struct session *session, const u32 *lengths, struct netlink_ext_ack *extack)
 {
@@ -22,18 +35,21 @@ int dctest_trial_create(struct session *session, const u32 *lengths, struct netl
 	}
 
 	dctest_trial_discard(session);
-	trial = kvzalloc(sizeof(*trial), GFP_TRIAL);
+	trial = kvzalloc(sizeof(*trial), GFP_KERNEL_ACCOUNT);
 	if (!trial)
 		return -ENOMEM;
 	trial->session = session;
+	/* Taking all that there is would leave the host's other work to the OOM killer. */
+	trial->memory_left = si_mem_available() / 4 * 3 * PAGE_SIZE;
 	INIT_LIST_HEAD(&trial->senders);
 	spin_lock_init(&trial->failure_lock);
 	session->trial = trial;
 
 	for (u32 i = 0; i < DCT_TABLE_COUNT; i++) {
+		size_t size = lengths[i] * dp_entry_size(i) + DP_COPY_SLACK;
+
 		trial->program.lengths[i] = lengths[i];
-		trial->program.tables[i] = kvzalloc(lengths[i] * dp_entry_size(i) + DP_COPY_SLACK,
-						    GFP_TRIAL);
+		trial->program.tables[i] = dctest_trial_allocate(trial, size, NUMA_NO_NODE);
 		if (!trial->program.tables[i]) {
 			dctest_trial_discard(session);
 			return -ENOMEM;
@@ -82,7 +98,7 @@ int dctest_trial_write(struct trial *trial, enum dct_table table, u32 first, con
 static int trial_use_port(struct trial *trial, u16 number, bool partial,
 			  struct netlink_ext_ack *extack)
 {
-	const struct port *port = trial->session->ports[number];
+	struct port *port = trial->session->ports[number];
 
 	if (!port && partial)
 		return 0;
@@ -94,6 +110,11 @@ static int trial_use_port(struct trial *trial, u16 number, bool partial,
 		NL_SET_ERR_MSG(extack, "a port is down or has been removed");
 		return -ENETDOWN;
 	}
+	if (port->vlan_devices) {
+		NL_SET_ERR_MSG(extack, "a VLAN device would take a port's tagged frames first");
+		return -EBUSY;
+	}
+	port->queues = dctest_port_queues(port);
 	__set_bit(number, trial->ports_used);
 	return 0;
 }
@@ -116,12 +137,16 @@ int dctest_trial_arm(struct trial *trial, bool partial, struct netlink_ext_ack *
 	int err;
 
 	trial->state = TRIAL_BROKEN;
-	err = dctest_validate(program, extack) ?: trial_use_ports(trial, partial, extack);
+	/* NL_SET_ERR_MSG() takes only a literal. */
+	extack->_msg = dctest_validate(program);
+	err = extack->_msg ? -EINVAL : trial_use_ports(trial, partial, extack);
 	if (err)
 		return err;
 
 	dp_payload_fill(program->payload, DCT_LENGTH_MAX, program->params->seed);
-	trial->events = kvcalloc(program->params->log_size, sizeof(*trial->events), GFP_TRIAL);
+	trial->events = dctest_trial_allocate(trial,
+					      program->params->log_size * sizeof(*trial->events),
+					      NUMA_NO_NODE);
 	if (!trial->events)
 		return -ENOMEM;
 	err = dctest_stamps_create(trial);
@@ -151,13 +176,18 @@ static bool trial_running(const struct trial *trial)
 
 void dctest_trial_finish(struct trial *trial)
 {
+	unsigned int number;
+
 	dctest_senders_stop(trial);
-	if (trial_running(trial)) {
-		dctest_receivers_stop(trial);
-		if (trial->stamps)
-			dctest_stamps_collect(trial->stamps);
-		trial->state = TRIAL_FINISHED;
-	}
+	if (!trial_running(trial))
+		return;
+
+	dctest_receivers_stop(trial);
+	if (trial->stamps)
+		dctest_stamps_collect(trial->stamps);
+	for_each_set_bit(number, trial->ports_used, DCT_PORTS_MAX)
+		dctest_trial_watch_queues(trial, trial->session->ports[number]);
+	trial->state = TRIAL_FINISHED;
 }
 
 void dctest_trial_fail(struct trial *trial, const struct port *port, int error, const char *why)

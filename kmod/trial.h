@@ -6,10 +6,7 @@
 
 #include "port.h"
 
-/* Sizes are the user's, so a failure is an answer and no reason to warn or to kill. */
-#define GFP_TRIAL (GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
-
-#define TRIAL_MESSAGE_SIZE 96
+#define TRIAL_MESSAGE_SIZE 112
 
 enum trial_state {
 	TRIAL_WRITABLE,
@@ -23,6 +20,7 @@ struct trial {
 	struct session *session;
 	enum trial_state state;
 	u64 start_ns;
+	size_t memory_left; /* for dctest_trial_allocate() */
 	DECLARE_BITMAP(ports_used, DCT_PORTS_MAX);
 
 	struct lane **lanes; /* by index in the program; NULL for those left to others */
@@ -54,11 +52,21 @@ int dctest_trial_arm(struct trial *trial, bool partial, struct netlink_ext_ack *
 void dctest_trial_start(struct trial *trial, u64 start_ns);
 void dctest_trial_finish(struct trial *trial);
 
+/* Zeroed memory of a size that the user chose, for kvfree(); or NULL. */
+void *dctest_trial_allocate(struct trial *trial, size_t size, int node);
+
 /* Fails and finishes @trial, which may be NULL, if it is using @port. */
 void dctest_trial_abort(struct trial *trial, const struct port *port, int error, const char *why);
 
 /* Makes all senders end. Only the first failure is kept. */
 void dctest_trial_fail(struct trial *trial, const struct port *port, int error, const char *why);
+
+/* Fails @trial if @port's number of queues has changed since it was armed. */
+static inline void dctest_trial_watch_queues(struct trial *trial, const struct port *port)
+{
+	if (unlikely(dctest_port_queues(port) != port->queues))
+		dctest_trial_fail(trial, port, -ECANCELED, "had its number of queues changed");
+}
 
 static inline void dctest_trial_log(struct trial *trial, struct dct_event event)
 {

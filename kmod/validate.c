@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A fuzzer compiles this file in user space too, so it asks little of the kernel. */
 #include <linux/if_ether.h>
-#include <linux/log2.h>
 #include <linux/sched.h>
 
 #include "validate.h"
 
-#define LANES_MAX   (16 * DCT_PORTS_MAX)
 #define TIME_MAX_NS (1ULL << 60)
 
 struct validation {
 	const struct dp_program *program;
 	u32 used[DCT_TABLE_COUNT];
+	u64 signed_flows;
 };
 
 /* Each check returns what is wrong, or NULL. */
@@ -49,7 +49,7 @@ static const char *check_params(const struct validation *v)
 		return "buckets are too long";
 	if (params->trailer_count > DCT_TRAILERS_MAX)
 		return "there are too many lengths of trailer";
-	if (v->program->lengths[DCT_TABLE_LANES] > LANES_MAX ||
+	if (v->program->lengths[DCT_TABLE_LANES] > DCT_LANES_MAX ||
 	    v->program->lengths[DCT_TABLE_RECEIVERS] > DCT_PORTS_MAX)
 		return "there are too many lanes or receivers";
 	return NULL;
@@ -112,6 +112,9 @@ static const char *check_layout(struct validation *v, const struct dct_stream *s
 		return "the network and transport offsets are not in order within the header";
 	if (!stream->flows || (u64)stream->first_flow_id + stream->flows > DCT_FLOW_IDS)
 		return "a stream has no flows, or IDs beyond 24 bits";
+	v->signed_flows += stream->flags & DCT_SIGNED ? stream->flows : 0;
+	if (v->signed_flows > DCT_FLOW_IDS)
+		return "the signed streams have more flows than there are IDs";
 	if (stream->stamp_one_in &&
 	    (!is_power_of_2(stream->stamp_one_in) || !(stream->flags & DCT_SIGNED)))
 		return "a stream's stamps are not one in a power of two, or it is not signed";
@@ -217,7 +220,7 @@ static const char *check_receiver(struct validation *v, const struct dct_receive
 	return NULL;
 }
 
-int dctest_validate(const struct dp_program *program, struct netlink_ext_ack *extack)
+const char *dctest_validate(const struct dp_program *program)
 {
 	struct validation v = { .program = program };
 	const char *fault = check_params(&v);
@@ -226,8 +229,5 @@ int dctest_validate(const struct dp_program *program, struct netlink_ext_ack *ex
 		fault = check_lane(&v, &program->lanes[i]);
 	for (u32 i = 0; !fault && i < program->lengths[DCT_TABLE_RECEIVERS]; i++)
 		fault = check_receiver(&v, &program->receivers[i]);
-
-	/* NL_SET_ERR_MSG() takes only a literal. */
-	extack->_msg = fault;
-	return fault ? -EINVAL : 0;
+	return fault;
 }

@@ -3,9 +3,11 @@
 #define DCTEST_VALIDATE_H
 
 #include <datapath/program.h>
-#include <linux/netlink.h>
 
-/* The datapath trusts a program that passes: it checks no index, length or divisor again. */
-int dctest_validate(const struct dp_program *program, struct netlink_ext_ack *extack);
+/*
+ * Returns what is wrong with @program, or NULL. The datapath trusts one that passes: it checks no
+ * index, length or divisor again.
+ */
+const char *dctest_validate(const struct dp_program *program);
 
 #endif

@@ -14,7 +14,8 @@
  *	module takes the trial's frames from its receive path; one socket at a time may do that.
  *
  * DCTEST_CMD_TRIAL_NEW		LENGTHS
- *	Discards the last trial and makes zeroed tables with so many entries.
+ *	Discards the last trial and makes zeroed tables with so many entries. With its counters, a
+ *	trial may take three quarters of the memory that is available now.
  *
  * DCTEST_CMD_TRIAL_WRITE	TABLE, FIRST, DATA
  *	Fills in whole entries of a table, from number FIRST.
@@ -26,7 +27,7 @@
  * DCTEST_CMD_TRIAL_START	START_NS
  *	Starts the schedules at that time. The socket gets a DCTEST_CMD_TRIAL_ENDED when the last
  *	has ended, and one with ERROR and MESSAGE if the trial fails, before or after that, because
- *	a port or a CPU went away.
+ *	a port or a CPU went away, a port's MTU, queues or VLAN devices changed, or GRO merged frames.
  *
  * DCTEST_CMD_TRIAL_STOP	(optional)
  *	Ends the schedules now. Arrivals are still counted.
@@ -96,6 +97,7 @@ enum dctest_attribute {
 #define DCTEST_A_MAX (__DCTEST_A_END - 1)
 
 #define DCT_PORTS_MAX	     256
+#define DCT_LANES_MAX	     4096
 #define DCT_TABLE_BYTES_MAX  (1U << 30)
 #define DCT_LENGTH_MAX	     16380 /* of a frame; lengths leave out the FCS */
 #define DCT_FIELDS_MAX	     32	   /* of a stream */

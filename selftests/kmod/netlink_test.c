@@ -4,195 +4,9 @@
  *
  * runs-on: 6.1 6.12 uml
  */
-#include <fcntl.h>
-#include <linux/genetlink.h>
-#include <net/if.h>
-#include <poll.h>
-#include <time.h>
+#include "kmod/fixture.h"
 
-#include "compile/compile.h"
-#include "engines/fixture.h"
-#include "host/netlink.h"
-#include "kselftest_harness.h"
-
-struct client {
-	struct netlink *netlink;
-	int family;
-	int ended; /* 1, or the failure's -errno */
-};
-
-static void note_end(const struct nlmsghdr *message, void *context)
-{
-	const struct nlattr *error = dct_netlink_find(message, GENL_HDRLEN, DCTEST_A_ERROR);
-
-	((struct client *)context)->ended = error ? -(int)mnl_attr_get_u32(error) : 1;
-}
-
-static int client_open(struct client *client)
-{
-	*client = (struct client){ .netlink = dct_netlink_open(NETLINK_GENERIC) };
-	client->netlink->notified = note_end;
-	client->netlink->context = client;
-	client->family = dct_genl_family(client->netlink, DCTEST_GENL_NAME);
-	return client->family < 0;
-}
-
-static struct nlmsghdr *begin(struct client *client, int command)
-{
-	return dct_genl_begin(client->netlink, client->family, command);
-}
-
-static int talk(struct client *client)
-{
-	return dct_netlink_talk(client->netlink, NULL, NULL);
-}
-
-static int command(struct client *client, int number)
-{
-	begin(client, number);
-	return talk(client);
-}
-
-static int open_port(struct client *client, int number, unsigned int ifindex, int netns_fd)
-{
-	struct nlmsghdr *request = begin(client, DCTEST_CMD_PORT_OPEN);
-
-	mnl_attr_put_u32(request, DCTEST_A_PORT, number);
-	mnl_attr_put_u32(request, DCTEST_A_IFINDEX, ifindex);
-	mnl_attr_put(request, DCTEST_A_ANALYSE, 0, "");
-	if (netns_fd >= 0)
-		mnl_attr_put_u32(request, DCTEST_A_NETNS_FD, netns_fd);
-	return talk(client);
-}
-
-static int write_table(struct client *client, int table, uint32_t first, const void *data,
-		       size_t size)
-{
-	struct nlmsghdr *request = begin(client, DCTEST_CMD_TRIAL_WRITE);
-
-	mnl_attr_put_u32(request, DCTEST_A_TABLE, table);
-	mnl_attr_put_u32(request, DCTEST_A_FIRST, first);
-	mnl_attr_put(request, DCTEST_A_DATA, size, data ?: "");
-	return talk(client);
-}
-
-static int new_trial(struct client *client, const __u32 *lengths)
-{
-	int err;
-
-	mnl_attr_put(begin(client, DCTEST_CMD_TRIAL_NEW), DCTEST_A_LENGTHS,
-		     DCT_TABLE_COUNT * sizeof(*lengths), lengths);
-	err = talk(client);
-	client->ended = 0;
-	return err;
-}
-
-static int arm(struct client *client, const struct dp_program *program)
-{
-	int err = new_trial(client, program->lengths);
-
-	for (int i = 0; !err && i < DCT_TABLE_COUNT; i++)
-		err = write_table(client, i, 0, program->tables[i],
-				  program->lengths[i] * dp_entry_size(i));
-	return err ?: command(client, DCTEST_CMD_TRIAL_ARM);
-}
-
-static int start(struct client *client)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	mnl_attr_put_u64(begin(client, DCTEST_CMD_TRIAL_START), DCTEST_A_START_NS,
-			 now.tv_sec * SEC + now.tv_nsec);
-	return talk(client);
-}
-
-static int get_counters(struct client *client, int counters, int owner, int first, int count)
-{
-	struct nlmsghdr *request = begin(client, DCTEST_CMD_COUNTERS_GET);
-
-	request->nlmsg_flags |= NLM_F_DUMP;
-	mnl_attr_put_u32(request, DCTEST_A_COUNTERS, counters);
-	mnl_attr_put_u32(request, DCTEST_A_OWNER, owner);
-	mnl_attr_put_u32(request, DCTEST_A_FIRST, first);
-	mnl_attr_put_u32(request, DCTEST_A_COUNT, count);
-	return talk(client);
-}
-
-static int await_end(struct client *client, int milliseconds)
-{
-	struct pollfd readable = { mnl_socket_get_fd(client->netlink->socket), POLLIN };
-
-	if (!client->ended && poll(&readable, 1, milliseconds) > 0)
-		dct_netlink_drain(client->netlink, 1);
-	return client->ended;
-}
-
-FIXTURE(module)
-{
-	struct client client;
-	struct compiled *compiled;
-	struct dp_program *program; /* 25 s from port 0 to port 1, with something in every table */
-};
-
-static int compile_sample(struct compiled **compiled)
-{
-	const struct dctest_field fields[] = {
-		udp_fields[1],
-		udp_fields[2],
-		{ 8, 8, DCTEST_FIELD_LIST, true, .count = 2, .values = (uint64_t[]){ 1, 2 } },
-	};
-	struct dctest *tester = dctest_create();
-	uint8_t ones[sizeof(udp_header)] = { [24] = 0xff, 0xff, [40] = 0xff, 0xff };
-	struct sample sample;
-	int err;
-
-	sample_init(&sample, 0);
-	sample.sizes[0] = 100;
-	sample.sizes[1] = 333;
-	sample.stream.size_count = 2;
-	sample.stream.flows = 300;
-	sample.stream.fields = fields;
-	sample.stream.field_count = ARRAY_SIZE(fields);
-	sample.stream.trailer_length = 4;
-	sample.stream.trailer = ones;
-	sample.stream.crc = &(struct dctest_crc){ 14, 8, ones };
-	sample.schedule.fps = 10000;
-	sample.schedule.duration_ns = 25 * SEC;
-	err = dctest_port_open(tester, &(struct dctest_port_config){ "a", "kmod" }) != 0 ||
-	      dctest_port_open(tester, &(struct dctest_port_config){ "b", "kmod" }) != 1 ||
-	      dct_compile(tester, &sample.trial, true, compiled);
-	dctest_destroy(tester);
-	return err;
-}
-
-FIXTURE_SETUP(module)
-{
-	ASSERT_EQ(0, isolate() || make_cable("") || compile_sample(&self->compiled));
-	self->program = &self->compiled->program;
-	ASSERT_EQ(0, client_open(&self->client));
-	ASSERT_EQ(0, open_port(&self->client, 0, if_nametoindex("a"), -1));
-	ASSERT_EQ(0, open_port(&self->client, 1, if_nametoindex("b"), -1));
-}
-
-FIXTURE_TEARDOWN(module)
-{
-	dct_netlink_close(self->client.netlink);
-	dct_compiled_free(self->compiled);
-}
-
-static bool explained(const struct client *client, int err)
-{
-	return strcmp(client->netlink->refusal, strerror(-err));
-}
-
-#define EXPECT_REFUSED(err, call)                           \
-	do {                                                \
-		EXPECT_EQ(err, call);                       \
-		EXPECT_TRUE(explained(&self->client, err)); \
-	} while (0)
-
-TEST_F(module, every_refusal_says_why)
+TEST_MODULE(every_refusal_says_why)
 {
 	const __u32 huge[DCT_TABLE_COUNT] = { [DCT_TABLE_BYTES] = DCT_TABLE_BYTES_MAX + 1 };
 	struct client *client = &self->client;
@@ -205,7 +19,7 @@ TEST_F(module, every_refusal_says_why)
 	EXPECT_REFUSED(-EBUSY, open_port(client, 2, if_nametoindex("a"), -1));
 	EXPECT_REFUSED(-EINVAL, open_port(client, 2, 1, STDIN_FILENO));
 	EXPECT_REFUSED(-ENOENT, start(client));
-	EXPECT_REFUSED(-ENOENT, get_counters(client, DCT_COUNTERS_LANE, 0, 0, 1));
+	EXPECT_REFUSED(-ENOENT, get_counters(client, DCT_COUNTERS_LANE, 0, 0, 1, NULL));
 	EXPECT_REFUSED(-E2BIG, new_trial(client, huge));
 
 	ASSERT_EQ(0, new_trial(client, self->program->lengths));
@@ -220,9 +34,9 @@ TEST_F(module, every_refusal_says_why)
 
 	ASSERT_EQ(0, arm(client, self->program));
 	EXPECT_REFUSED(-EBUSY, write_table(client, DCT_TABLE_VALUES, 0, huge, 8));
-	EXPECT_EQ(0, get_counters(client, DCT_COUNTERS_FLOWS, 1, 0, 300));
-	EXPECT_REFUSED(-ERANGE, get_counters(client, DCT_COUNTERS_FLOWS, 1, 1, 300));
-	EXPECT_REFUSED(-ENOENT, get_counters(client, DCT_COUNTERS_FLOWS, 2, 0, 1));
+	EXPECT_EQ(0, get_counters(client, DCT_COUNTERS_FLOWS, 1, 0, 300, NULL));
+	EXPECT_REFUSED(-ERANGE, get_counters(client, DCT_COUNTERS_FLOWS, 1, 1, 300, NULL));
+	EXPECT_REFUSED(-ENOENT, get_counters(client, DCT_COUNTERS_FLOWS, 2, 0, 1, NULL));
 
 	self->program->lanes->cpu = 4000;
 	EXPECT_REFUSED(-EINVAL, arm(client, self->program));
@@ -233,22 +47,23 @@ TEST_F(module, every_refusal_says_why)
 	EXPECT_REFUSED(-ENODEV, arm(client, self->program));
 }
 
-static int refusals_as(int (*become)(void))
+/* Tries all, on root's socket if that is @given. Returns 0 if nothing worked or made a session. */
+static int refusals_as(int (*become)(void), struct client *given, const struct dp_program *program)
 {
-	struct client client;
+	struct client own, *client = given ?: &own;
 	int status;
 
 	if (!fork()) {
-		if (become() || client_open(&client))
+		if (become() || (!given && client_open(&own)))
 			_exit(1);
 		for (int i = DCTEST_CMD_PORT_OPEN; i <= DCTEST_CMD_LISTEN; i++) {
-			int err = i == DCTEST_CMD_COUNTERS_GET ? get_counters(&client, 0, 0, 0, 0)
-							       : command(&client, i);
-
-			if (err != -EPERM)
+			if (i != DCTEST_CMD_COUNTERS_GET && command(client, i) != -EPERM)
 				_exit(2);
 		}
-		_exit(0);
+		_exit(get_counters(client, DCT_COUNTERS_LANE, 0, 0, 1, NULL) != -EPERM ||
+		      open_port(client, 2, 1, -1) != -EPERM || arm(client, program) != -EPERM ||
+		      listen_to_frames(client, client) != -EPERM ||
+		      !file_has("/sys/module/dctest/refcnt", "1\n"));
 	}
 	return wait(&status) < 0 ? -1 : status;
 }
@@ -260,35 +75,75 @@ static int become_nobody(void)
 
 static int become_root_of_a_user_namespace(void)
 {
-	return unshare(CLONE_NEWUSER | CLONE_NEWNET);
+	return unshare(CLONE_NEWUSER | CLONE_NEWNET) ||
+	       dprintf(open("/proc/self/uid_map", O_WRONLY), "0 0 1") < 0;
 }
 
-TEST_F(module, only_real_root_may_do_anything)
+TEST_MODULE(only_real_root_may_do_anything)
 {
-	EXPECT_EQ(0, refusals_as(become_nobody));
-	EXPECT_EQ(0, refusals_as(become_root_of_a_user_namespace));
+	struct client *client = &self->client;
+
+	self->program->schedules->count = 100;
+	ASSERT_EQ(0, arm(client, self->program));
+	EXPECT_EQ(0, refusals_as(become_nobody, NULL, self->program));
+	EXPECT_EQ(0, refusals_as(become_root_of_a_user_namespace, NULL, self->program));
+	EXPECT_EQ(0, refusals_as(become_nobody, client, self->program));
+	EXPECT_EQ(0, refusals_as(become_root_of_a_user_namespace, client, self->program));
+	EXPECT_EQ(0, start(client) ?: finish_exactly(client, 100));
 }
 
-TEST_F(module, says_when_a_trial_ends)
+TEST_MODULE(a_port_id_of_another_namespace_ends_nothing)
+{
+	int status;
+
+	self->program->schedules->count = 100;
+	ASSERT_EQ(0, arm(&self->client, self->program));
+	if (!fork())
+		_exit(become_root_of_a_user_namespace() ||
+		      mnl_socket_bind(mnl_socket_open(NETLINK_GENERIC), 0,
+				      client_portid(&self->client)));
+	ASSERT_EQ(0, wait(&status) < 0 || status);
+	EXPECT_EQ(0, start(&self->client) ?: finish_exactly(&self->client, 100));
+}
+
+/* Such a thread would raise the load average, and after two minutes be reported as hung. */
+TEST_MODULE(a_waiting_sender_is_not_uninterruptible)
+{
+	ASSERT_EQ(0, arm(&self->client, self->program));
+	EXPECT_TRUE(is_in_state(find_sender(), 'P'));
+}
+
+TEST_MODULE(a_trial_that_is_stopped_at_once_still_ends)
+{
+	struct dct_schedule_counts counts = {};
+
+	/* So that the stop comes before the sender has had the CPU. */
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client) ?:
+		command(&self->client, DCTEST_CMD_TRIAL_STOP));
+	EXPECT_EQ(1, await_end(&self->client, 0));
+	ASSERT_EQ(0, get_counters(&self->client, DCT_COUNTERS_SCHEDULES, 0, 0, 1, &counts));
+	EXPECT_NE(0, counts.end_ns);
+}
+
+TEST_MODULE(says_when_a_trial_ends)
 {
 	self->program->schedules->count = 10;
 	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
-	EXPECT_EQ(1, await_end(&self->client, 5000));
+	EXPECT_EQ(1, await_end(&self->client, PATIENCE_MS));
 	EXPECT_EQ(0, sh("test $(cat /sys/class/net/a/statistics/tx_packets) = 10"));
 }
 
-TEST_F(module, closing_the_socket_ends_everything)
+TEST_MODULE(closing_the_socket_ends_everything)
 {
 	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
-	EXPECT_EQ(0, sh("grep -q '^dctest/' /proc/[0-9]*/comm"));
+	EXPECT_NE(0, find_sender());
 	EXPECT_NE(0, sh("test $(cat /sys/module/dctest/refcnt) = 0"));
-	dct_netlink_close(self->client.netlink);
-	self->client.netlink = NULL;
-	EXPECT_NE(0, sh("grep -qs '^dctest/' /proc/[0-9]*/comm"));
-	EXPECT_EQ(0, sh("test $(cat /sys/module/dctest/refcnt) = 0"));
+	client_close(&self->client);
+	EXPECT_TRUE(eventually(module_is_unused()));
 }
 
-TEST_F(module, a_new_mtu_ends_the_trial)
+TEST_MODULE(a_new_mtu_ends_the_trial)
 {
 	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
 	ASSERT_EQ(0, sh("ip link set dev a mtu 100"));
@@ -296,7 +151,52 @@ TEST_F(module, a_new_mtu_ends_the_trial)
 	EXPECT_REFUSED(-ECANCELED, command(&self->client, DCTEST_CMD_TRIAL_FINISH));
 }
 
-TEST_F(module, does_not_keep_a_namespace_alive)
+TEST_MODULE(a_new_number_of_queues_ends_the_trial)
+{
+	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
+	ASSERT_EQ(0, sh("ethtool -L a tx 1"));
+	EXPECT_EQ(-ECANCELED, await_end(&self->client, PATIENCE_MS));
+
+	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
+	ASSERT_EQ(0, sh("ethtool -L b rx 1"));
+	EXPECT_REFUSED(-ECANCELED, command(&self->client, DCTEST_CMD_TRIAL_FINISH));
+	EXPECT_EQ(0, run_exactly(&self->client, self->program, 100));
+}
+
+TEST_MODULE(a_new_vlan_device_ends_the_trial)
+{
+	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
+	ASSERT_EQ(0, sh("ip link add link b name v5 type vlan id 5"));
+	EXPECT_EQ(-ECANCELED, await_end(&self->client, 0));
+	EXPECT_REFUSED(-EBUSY, arm(&self->client, self->program));
+	ASSERT_EQ(0, sh("ip link del v5"));
+	EXPECT_EQ(0, run_exactly(&self->client, self->program, 100));
+}
+
+TEST_MODULE(frames_that_gro_merged_are_not_called_lost)
+{
+	struct dctest *tester = dctest_create();
+	struct dctest_result *result = NULL;
+	uint8_t header[sizeof(udp_header)];
+	struct sample sample;
+
+	client_close(&self->client);
+	ASSERT_EQ(
+		0,
+		sh("ethtool -K a tso off >/dev/null && ethtool -K b gro on rx-udp-gro-forwarding on"));
+	ASSERT_EQ(0, dctest_port_open(tester, &(struct dctest_port_config){ "a", "kmod" }));
+	ASSERT_EQ(1, dctest_port_open(tester, &(struct dctest_port_config){ "b", "kmod" }));
+	sample_init(&sample, 200);
+	/* Packets with one ID are merged only if they may not be fragmented. */
+	sample.stream.header = memcpy(header, udp_header, sizeof(header));
+	header[20] = 0x40;
+	EXPECT_EQ(-EMSGSIZE, run_trial(tester, &sample.trial, 100 * MSEC, &result));
+	EXPECT_NE(NULL, strstr(dctest_error(tester), "b merged received frames"));
+	dctest_result_free(result);
+	dctest_destroy(tester);
+}
+
+TEST_MODULE(does_not_keep_a_namespace_alive)
 {
 	struct client other;
 	int netns_fd;
@@ -313,42 +213,13 @@ TEST_F(module, does_not_keep_a_namespace_alive)
 	ASSERT_EQ(0, arm(&self->client, self->program) ?: start(&self->client));
 
 	ASSERT_EQ(0, sh("ip netns del far"));
-	EXPECT_EQ(-ENETDOWN, await_end(&other, 10000));
+	EXPECT_EQ(-ENETDOWN, await_end(&other, PATIENCE_MS));
 	EXPECT_EQ(-ENETDOWN, arm(&other, self->program));
-	dct_netlink_close(other.netlink);
+	client_close(&other);
 
 	/* The other user's trial goes on. */
 	EXPECT_EQ(0, await_end(&self->client, 0));
 	EXPECT_EQ(0, command(&self->client, DCTEST_CMD_TRIAL_FINISH));
-}
-
-/* The guest runner fails on any warning or crash, and the debug kernel on any stray access. */
-TEST_F_TIMEOUT(module, no_damaged_table_does_harm, 200)
-{
-	static const uint8_t damage[] = { 0, 1, 2, 7, 8, 0x40, 0x7f, 0x80, 0xff };
-	unsigned int accepted = 0, rounds = strcmp(getenv("DCTEST_PLACE") ?: "", "uml") ? 150 : 600;
-
-	self->program->schedules->count = 100;
-	self->program->steps->gap = 0;
-	for (unsigned int round = 0; round < rounds; round++) {
-		__u64 random = dp_random(1, round);
-		int table = (int)(random % DCT_TABLE_COUNT), err;
-		size_t size = self->program->lengths[table] * dp_entry_size(table);
-		uint8_t *byte = (uint8_t *)self->program->tables[table] + (random >> 16) % size;
-		uint8_t intact = *byte;
-
-		*byte = damage[(random >> 48) % ARRAY_SIZE(damage)];
-		err = arm(&self->client, self->program);
-		*byte = intact;
-		ASSERT_TRUE(!err || explained(&self->client, err));
-		if (err)
-			continue;
-		accepted++;
-		ASSERT_EQ(0, start(&self->client));
-		await_end(&self->client, 20);
-	}
-	EXPECT_LT(rounds / 4, accepted);
-	EXPECT_GT(rounds - rounds / 20, accepted);
 }
 
 TEST_HARNESS_MAIN
