@@ -2,6 +2,7 @@
 #include <net/if.h>
 
 #include <dirent.h>
+#include <linux/ethtool.h>
 #include <linux/if_packet.h>
 #include <net/if_arp.h>
 #include <netlink/route/link.h>
@@ -112,8 +113,12 @@ static int local_check(struct port *port)
 
 bool dct_port_has_carrier(const struct port *port)
 {
+	struct ethtool_value link = { .cmd = ETHTOOL_GLINK };
 	struct ifreq flags = {};
 
+	/* IFF_RUNNING follows a lost carrier up to a second later. */
+	if (dct_link_ethtool(dct_port_netns(port), port->info.ifindex, &link) && !link.data)
+		return false;
 	return !dct_link_ioctl(dct_port_netns(port), port->info.ifindex, SIOCGIFFLAGS, &flags) &&
 	       flags.ifr_flags & IFF_RUNNING;
 }

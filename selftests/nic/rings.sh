@@ -69,17 +69,22 @@ test_pulled_cable_is_accounted_for()
 		--duration 60s --drain 200ms >result.json &
 	pid=$!
 	wait_for nic_has_sent 20
-	ip link set nic0 carrier off
+	# After one link's event, the kernel takes a second to announce that another has gone down.
+	ip link add name spare up type dummy
+	echo 0 >/sys/class/net/spare/carrier
+	sleep 0.05
+	echo 0 >/sys/class/net/nic0/carrier
 	sleep 0.3
 	ip link set nic0 carrier on
 	wait_for nic_has_sent $(($(link_statistic nic0 tx_packets) + 20))
 	kill -INT "$pid"
 	expect_exit 130 wait "$pid"
 
-	# Only a frame that was in the ring when the link went can look lost.
+	# Only a frame that was in the ring when the link went can look lost. The kernel counts a
+	# drop for each attempt, and only one that the link's return overtakes is made again.
 	assert_json result.json ".ports[0].link_flaps == 1 and (.results[0] |
-		.rx_frames == $(link_statistic nic1 rx_packets) and
-		(.tester_dropped > 0 or .tx_frames == .rx_frames + .lost) and
+		.rx_frames == $(link_statistic nic1 rx_packets) and .tester_dropped > 0 and
+		.tester_dropped + 1 >= $(link_statistic nic0 tx_dropped) and
 		.lost == $(link_statistic nic0 tx_carrier_errors) and .limited_by == \"tester\")"
 }
 
