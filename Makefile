@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 VERSION := 0.1.0
+# Raised whenever a program built with the last release's headers would break.
+SONAME := libdctest.so.0
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
@@ -15,8 +17,12 @@ package_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIB_PAC
 LIB_LIBS = $(shell pkg-config --libs $(LIB_PACKAGES)) -lm -pthread
 CLI_LIBS = $(shell pkg-config --libs $(CLI_PACKAGES)) $(LIB_LIBS)
 
+# Warnings are errors with the compiler and flags that the tests use. Any other finds new ones.
+ifeq ($(origin CFLAGS)$(origin CLANG)$(origin CPPFLAGS),undefinedundefinedundefined)
+WERROR ?= $(if $(findstring Debian 12.,$(shell $(CC) --version 2>/dev/null)),-Werror)
+endif
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wno-unused-parameter -Wmissing-prototypes -Wshadow
+WARNINGS := -Wall -Wextra $(WERROR) -Wno-unused-parameter -Wmissing-prototypes -Wshadow
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DDCTEST_VERSION='"$(VERSION)"' -Iinclude $(package_cflags) \
 	-isystem $(LLHTTP_INCLUDE)
 TEST_CFLAGS = -Icli -Ilib -Iselftests -isystem $(BUILD)/kselftest
@@ -86,9 +92,12 @@ $(BUILD)/libdctest.a: $(LIB_OBJECTS)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-SHARED_LDFLAGS := -shared -Wl,--version-script=lib/libdctest.map
-$(BUILD)/libdctest.so: $(LIB_OBJECTS) lib/libdctest.map
+SHARED_LDFLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/libdctest.map
+$(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/libdctest.map
 	$(call link,$(SHARED_LDFLAGS) $(LIB_LIBS))
+
+$(BUILD)/libdctest.so: $(BUILD)/$(SONAME)
+	@ln -sf $(SONAME) $@
 
 $(BUILD)/dctest: $(BUILD)/cli/main.o $(CLI_OBJECTS) $(BUILD)/libdctest.a
 	$(call link,$(CLI_LIBS))
@@ -157,6 +166,8 @@ lint:
 	@$(MAKE) $(JOBS) all $(BUILD)/kselftest
 	@LINT_CFLAGS='$(subst ',,$(BASE_CFLAGS)) $(TEST_CFLAGS) $(SKELETON_CFLAGS)' \
 		LINT_BPF_CFLAGS='$(BPF_CFLAGS)' selftests/lint $(FILES)
+
+include .packaging/install.mk
 
 clean:
 	rm -rf $(BUILD)
