@@ -21,14 +21,14 @@ static const struct option_spec specs[] = {
 	  .type = &option_rate,
 	  FIELD(rate),
 	  .initial = "max",
-	  .help = "Load of each sending port, or the most that a search tries" },
+	  .help = "Load of each sending port, or the most that a search tries: 50%, 2Mpps, 10Gbps or max" },
 	{ .name = "duration",
 	  .type = &option_duration,
 	  FIELD(duration_ns),
 	  .initial = "10s",
 	  .min = 10 * NSEC_PER_USEC,
 	  .max = DURATION_MAX_NS,
-	  .help = "Length of a trial; by default 1s on the built-in switch" },
+	  .help = "Length of a trial; the built-in switch has its own default, of 1s or less" },
 	{ .name = "drain",
 	  .type = &option_duration,
 	  FIELD(drain_ns),
@@ -50,7 +50,7 @@ static const struct option_spec specs[] = {
 	{ .name = "rfc",
 	  .type = &option_flag,
 	  FIELD(rfc),
-	  .help = "Use the durations and waits of RFC 2544" },
+	  .help = "Use the standard's own durations, waits and repeats, which can take hours" },
 	{}
 };
 

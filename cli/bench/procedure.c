@@ -18,7 +18,7 @@ static const struct option_spec specs[] = {
 	  OPTION_FIELD(struct repeat_options, repeats),
 	  .min = 1,
 	  .max = 10000,
-	  .help = "Measurements of each size, of which the mean is reported" },
+	  .help = "Measurements of each size, of which the mean is reported; by default 1 to 3, or as --rfc has it" },
 	{}
 };
 

@@ -56,7 +56,7 @@ static int refuse_options(const struct invocation *call, const struct class_test
 	if (test->needs_pfc && port_options_builtin(options_get(call->options, &port_group)))
 		return fail(
 			EXIT_USAGE,
-			"the built-in switch has no PFC, so %s needs a device that has; name its ports in --ports",
+			"the built-in switch has no PFC, which %s needs; name a device's ports in --ports",
 			call->command->name);
 	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
 		if (options_given(call->options, unused[i]))

@@ -158,7 +158,7 @@ static const struct option_spec specs[] = {
 	  .type = &option_share,
 	  .flags = OPTION_COMMAS,
 	  FIELD(shares),
-	  .help = "Of each of those classes, from class 0; by default the PFC priorities get half" },
+	  .help = "Share of each of those classes, from class 0; by default the PFC priorities get half" },
 	{ .name = "app",
 	  .type = &option_app,
 	  .flags = OPTION_COMMAS,

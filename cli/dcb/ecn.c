@@ -27,7 +27,7 @@ static const struct option_spec specs[] = {
 	  .initial = "50%,90%,101%,110%,150%",
 	  .min = 1,
 	  .max = 100000,
-	  .help = "Of all senders together, in percent of the last port's speed" },
+	  .help = "Load of all senders together, in percent of the last port's speed" },
 	{}
 };
 

@@ -54,7 +54,7 @@ static const struct option_spec specs[] = {
 	  FIELD(duration_ns),
 	  .initial = "5s",
 	  .min = 1,
-	  .help = "Of a storm, a schedule, a watch, or frames at an interval" },
+	  .help = "Length of a storm, a schedule, a watch, or frames at an interval" },
 	{}
 };
 

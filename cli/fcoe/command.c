@@ -44,7 +44,7 @@ static const struct option_spec specs[] = {
 	  FIELD(priority),
 	  .initial = "3",
 	  .max = 7,
-	  .help = "Of the tags" },
+	  .help = "Priority in the VLAN tags" },
 	{ .name = "size",
 	  .type = &option_uint,
 	  FIELD(size),

@@ -25,14 +25,14 @@ static const struct option_spec specs[] = {
 	  .placeholder = "ID",
 	  .min = 1,
 	  .max = 4094,
-	  .help = "By default it is discovered; --vlan is that of the LAN classes" },
+	  .help = "VLAN of storage, which by default is discovered; --vlan is that of the LAN classes" },
 	{ .name = "lan-size",
 	  .type = &option_uint,
 	  OPTION_FIELD(struct converged_options, lan_size),
 	  .initial = "1518",
 	  .min = 128,
 	  .max = FCOE_SIZE_MAX,
-	  .help = "Of the frames of the LAN classes; --size is that of storage" },
+	  .help = "Frame size of the LAN classes; --size is that of storage" },
 	{}
 };
 

@@ -36,7 +36,7 @@ struct connections_options {
 	OPTION_LIST(enum measure) measures;
 	unsigned int max_connections, count;
 	double attempt_rate;
-	uint64_t object_bytes, duration_ns, aging_ns;
+	uint64_t object_bytes, duration_ns, ageing_ns;
 };
 
 #define FIELD(member) OPTION_FIELD(struct connections_options, member)
@@ -74,16 +74,16 @@ static const struct option_spec specs[] = {
 	  .min = NSEC_PER_MSEC,
 	  FIELD(duration_ns),
 	  .help = "The longest that such a trial lasts" },
-	{ .name = "aging",
+	{ .name = "ageing",
 	  .type = &option_duration,
 	  .initial = "500ms",
-	  FIELD(aging_ns),
+	  FIELD(ageing_ns),
 	  .help = "Wait this long after a trial, for the device to forget it" },
 	{ .name = "object-size",
 	  .type = &option_bytes,
 	  .initial = "64",
 	  FIELD(object_bytes),
-	  .help = "Of the object that proves each connection" },
+	  .help = "Size of the object that proves each connection" },
 	{}
 };
 
@@ -140,7 +140,7 @@ struct test {
 
 static int age(struct test *test)
 {
-	struct timespec wait = timespec_of(test->options->aging_ns);
+	struct timespec wait = timespec_of(test->options->ageing_ns);
 
 	if (test->used)
 		nanosleep(&wait, NULL);
@@ -255,7 +255,7 @@ static int run_trial(struct search_trial *trial, void *context)
 	if (wave->shortage || !wave->started || !isfinite(wave->offered_rate))
 		return fail(
 			EXIT_UNMEASURED,
-			"too few connections opened to time a rate; lower --count or raise --aging");
+			"too few connections opened to time a rate; lower --count or raise --ageing");
 	trial->outcome = (struct search_outcome){
 		.offered = wave->offered_rate,
 		.loss_ratio = (double)wave->failed / wave->started,

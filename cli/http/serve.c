@@ -24,7 +24,7 @@ static const struct option_spec specs[] = {
 	  .type = &option_bytes,
 	  .initial = "64",
 	  FIELD(server.object_bytes),
-	  .help = "Of the reply to any path but " OBJECT_PATH "N" },
+	  .help = "Size of the reply to any path but " OBJECT_PATH "N" },
 	{ .name = "service-time",
 	  .type = &option_duration,
 	  .max = 3600 * NSEC_PER_SEC,

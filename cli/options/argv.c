@@ -42,11 +42,15 @@ static const char *nearest_command(const char *typed)
 
 static int refuse_command(const char *first, const char *both)
 {
-	char *subcommands = list_subcommands(first);
 	const char *near = both ? nearest_command(both) : NULL;
 	const char *typed = near ? both : first;
+	char *subcommands;
 	int err;
 
+	if (*first == '-')
+		return fail(EXIT_USAGE, "'%s' is not a command; options follow the command", first);
+
+	subcommands = list_subcommands(first);
 	if (!near && !subcommands)
 		near = nearest_command(first);
 
@@ -54,8 +58,6 @@ static int refuse_command(const char *first, const char *both)
 		err = fail(EXIT_USAGE, "unknown command '%s'; did you mean '%s'?", typed, near);
 	else if (subcommands)
 		err = fail(EXIT_USAGE, "'%s' must be followed by one of: %s", first, subcommands);
-	else if (*first == '-')
-		err = fail(EXIT_USAGE, "'%s' is not a command; options follow the command", first);
 	else
 		err = fail(EXIT_USAGE, "unknown command '%s'; 'dctest help' lists them", first);
 	free(subcommands);
@@ -164,7 +166,7 @@ int argv_parse(struct options *options, int argc, char **argv, struct command_li
 		else
 			err = take_option(options, found, word, argv[optind - 1]);
 	}
-	while (optind < argc)
+	while (!err && optind < argc)
 		line->arguments[line->argument_count++] = argv[optind++];
 
 	free(tables.longs);

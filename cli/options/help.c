@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,9 @@
 #define STATUS_INDENT  8
 #define COMMAND_INDENT 24
 #define OPTION_INDENT  28
+
+/* A range this small is a protocol's, and worth knowing; a larger one is only a guard. */
+#define SHOWN_RANGE_MAX 255
 
 #define SUMMARY "Test switches, routers and hosts with traffic whose every frame is checked"
 
@@ -97,6 +101,8 @@ static void print_option(FILE *stream, const struct help_style *style,
 {
 	char *term = option_term(spec), *text = xstrdup(spec->help);
 
+	if (spec->max && spec->type != &option_percent && spec->max <= SHOWN_RANGE_MAX)
+		text_append(&text, "; ", "%" PRIu64 " to %" PRIu64, spec->min, spec->max);
 	if (spec->flags & OPTION_REPEATS)
 		text_append(&text, "; ", "may repeat");
 	if (spec->variable)

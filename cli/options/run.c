@@ -23,6 +23,10 @@ static int check_arguments(const struct invocation *call)
 {
 	const struct command *command = call->command;
 
+	if (call->argument_count && !command->max_arguments && command->flags & COMMAND_USES_PORTS)
+		return fail(EXIT_USAGE,
+			    "unexpected argument '%s'; write ports and lists as in --ports A,B",
+			    call->arguments[0]);
 	if (call->argument_count > command->max_arguments)
 		return fail(EXIT_USAGE, "unexpected argument '%s'; see 'dctest %s --help'",
 			    call->arguments[command->max_arguments], command->name);
@@ -95,6 +99,14 @@ static int run_with_report(struct invocation *call)
 	return ret;
 }
 
+/* In "lab exec vm0 ping -c1", the option that was refused is ping's. */
+static void explain_missing_dashes(const struct command *command, const struct command_line *line)
+{
+	if (strstr(command->arguments ?: "", "-- COMMAND") && line->argument_count > 1)
+		failure_add_context("put -- before '%s' if the options are its own",
+				    line->arguments[1]);
+}
+
 /* These return an exit status, or the value of fail(). */
 static int start_command(int argc, char **argv)
 {
@@ -111,13 +123,17 @@ static int start_command(int argc, char **argv)
 	groups = command_option_groups(call.command);
 	options = options_create(groups, call.command->defaults);
 	ret = argv_parse(options, argc - words, argv + words, &line);
-	if (ret)
+	if (ret) {
+		explain_missing_dashes(call.command, &line);
 		goto out;
+	}
 	if (line.wants_help) {
 		help_print_command(stdout, &help_terminal, call.command);
 		goto out;
 	}
 
+	/* A reader that has gone is a write error like any other, except for one of the help. */
+	signal(SIGPIPE, SIG_IGN);
 	call.argv = argv;
 	call.options = options;
 	call.arguments = line.arguments;
@@ -181,7 +197,8 @@ static int dispatch(int argc, char **argv)
 		return print_help(argv + 2);
 	if (argc == 3 && asks_for_help(argv[2]) && print_family(argv[1]))
 		return EXIT_OK;
-	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version")) {
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V") ||
+	    !strcmp(argv[1], "version")) {
 		puts("dctest " DCTEST_VERSION);
 		return EXIT_OK;
 	}
@@ -205,8 +222,7 @@ int cli_run(int argc, char **argv)
 	int status;
 
 	occupy_standard_streams();
-	/* A reader that has gone, or a file size limit, is reported like any other write error. */
-	signal(SIGPIPE, SIG_IGN);
+	/* A file size limit is reported like any other write error. */
 	signal(SIGXFSZ, SIG_IGN);
 
 	status = dispatch(argc, argv);

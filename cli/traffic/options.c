@@ -80,7 +80,7 @@ static const struct option_spec specs[] = {
 	  .type = &option_setting,
 	  FIELD(stack.priority),
 	  .max = 7,
-	  .help = "Of the tags and the NIC's queue; without --vlan or --dscp it tags with ID 0" },
+	  .help = "802.1p priority of the tags and the NIC's queue; without --vlan or --dscp it tags with ID 0" },
 	{ .name = "mpls",
 	  .type = &option_setting,
 	  .flags = OPTION_COMMAS,

@@ -37,6 +37,7 @@ test_bad_commands()
 	refused "did you mean 'mock suite'" mock siute
 	refused "one of: echo, suite" mock
 	refused "dctest help" zzzzzz
+	refused "options follow the command" --sample --size 64
 	refused 'x1b\[2J' $'\e[2J\n'
 }
 

@@ -94,7 +94,7 @@ test_finds_a_limit_on_the_set_up_rate()
 {
 	make_router
 	filter 'tcp flags syn limit rate over 200/second burst 20 packets reject with tcp reset'
-	through 0 connections --measure set-up --count 60 --aging 110ms --timeout 10s
+	through 0 connections --measure set-up --count 60 --ageing 110ms --timeout 10s
 	# The burst of 20 lets 60 through in the time of 40.
 	assert_json stdout '.results[0] | .connections_per_s <= 320 and .connections_per_s > 20'
 }
@@ -102,7 +102,7 @@ test_finds_a_limit_on_the_set_up_rate()
 test_an_open_path_gives_lower_bounds()
 {
 	start_serve
-	expect_exit 0 "$DCTEST" connections 127.0.0.1 --max-connections 100 --aging 0 --json \
+	expect_exit 0 "$DCTEST" connections 127.0.0.1 --max-connections 100 --ageing 0 --json \
 		--timeout 10s
 	assert_json stdout '.results[0] | .max_connections == 100 and .limited_by == "tester"'
 	assert_json stdout '.results[1:][] | .connections_per_s > 0 and .time_mean_ns > 0'

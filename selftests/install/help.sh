@@ -4,14 +4,10 @@
 # The man pages, as man shows them, and completion, as an interactive bash does it.
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
+# shellcheck source=selftests/manual/list.bash
+source "$DCTEST_SOURCE/selftests/manual/list.bash"
 
 export LC_ALL=C.UTF-8 MANWIDTH=80
-
-# The name of every command, a line each, from the list in the help.
-commands()
-{
-	"$DCTEST" help | sed -nE '/^Exit status/q; s/^  ([a-z][-a-z0-9]*( [-a-z0-9]+)?)(  .*|$)/\1/p'
-}
 
 squeezed()
 {
@@ -30,7 +26,7 @@ test_every_command_has_a_page_with_all_of_its_help()
 			[[ $page == *"${line// /}"* ]] || fail "the page of $command lacks: $line"
 		done < <("$DCTEST" "${words[@]}" --help | grep '^  ')
 		pages=$((pages + 1))
-	done < <(commands)
+	done < <(list_commands)
 	((pages > 50)) || fail "only $pages pages"
 	assert_eq "$(find . -name '*.1' | wc -l)" "$pages"
 }
@@ -112,6 +108,25 @@ test_a_first_word_lists_its_commands()
 	assert_match "$(<stdout)" 'lab up +Start'
 	expect_exit 0 "$DCTEST" fcoe --help
 	assert_match "$(<stdout)" 'fcoe converged +Check.*--role'
+}
+
+test_slips_get_a_hint()
+{
+	expect_exit 2 "$DCTEST" throughput --ports a b
+	assert_match "$(<stderr)" "'b'.*--ports A,B"
+	expect_exit 2 "$DCTEST" lab exec vm0 ping -c1 vm1
+	assert_match "$(<stderr)" "put -- before 'ping'"
+	expect_exit 2 "$DCTEST" lab exec vm0 --timeout 5 -- ping
+	[[ $(<stderr) != *'put --'* ]] || fail "$(<stderr)"
+}
+
+test_help_shows_small_ranges_and_ends_quietly()
+{
+	expect_exit 0 "$DCTEST" send --help
+	assert_match "$(<stdout)" 'code point; 0 to 63'
+	exec 3> >(true)
+	wait $!
+	assert_eq "$(env --default-signal=PIPE "$DCTEST" help 2>&1 >&3)" ''
 }
 
 run_cases

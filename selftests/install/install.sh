@@ -180,7 +180,7 @@ test_packages_install_and_the_module_loads_itself()
 
 	make_root
 	mkdir root/tmp/ours
-	cp deb/*.deb root/tmp/ours
+	cp deb/{dctest,dctest-dkms,libdctest0,libdctest-dev}_*.deb root/tmp/ours
 	in_root dpkg --install --recursive /tmp/ours
 
 	measures in_root dctest
