@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dctest/trial.h>
+#include <endian.h>
 #include <errno.h>
 #include <linux/if_ether.h>
 #include <pcap/pcap.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <zlib.h>
 
 #include "capture/recording.h"
 #include "util/alloc.h"
@@ -83,6 +85,17 @@ static int load_frame(void *context, const struct scanned_frame *frame)
 	return 0;
 }
 
+/* Some NICs and taps leave it on without the file's saying so. */
+static bool ends_with_fcs(const uint8_t *data, size_t length)
+{
+	uint32_t fcs;
+
+	if (length < ETH_ZLEN + sizeof(fcs))
+		return false;
+	memcpy(&fcs, data + length - sizeof(fcs), sizeof(fcs));
+	return le32toh(fcs) == crc32(0, data, length - sizeof(fcs));
+}
+
 static int scan_frames(const char *path, pcap_t *pcap,
 		       int (*take)(void *context, const struct scanned_frame *frame), void *context)
 {
@@ -99,6 +112,8 @@ static int scan_frames(const char *path, pcap_t *pcap,
 		frame.number++;
 		frame.time_ns = header->ts.tv_sec * NSEC_PER_SEC + header->ts.tv_usec;
 		frame.full_length = whole > fcs ? whole - fcs : 0;
+		if (!fcs && whole == header->caplen && ends_with_fcs(frame.data, whole))
+			frame.full_length -= DCTEST_FCS_SIZE;
 		frame.length = header->caplen < frame.full_length ? header->caplen
 								  : frame.full_length;
 		err = interrupted() ? -EINTR : take(context, &frame);

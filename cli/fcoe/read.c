@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <byteswap.h>
 #include <inttypes.h>
 #include <linux/if_ether.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "capture/recording.h"
 #include "fcoe/fip.h"
@@ -222,26 +220,15 @@ static void take_fip(struct reading *reading, const struct scanned_frame *frame,
 		object(reading, frame, row, message.problem);
 }
 
-/* Some NICs leave it on without the file's saying so, and FCoE's trailer is found from the end. */
-static bool ends_with_fcs(const struct scanned_frame *frame, const struct packet *packet)
-{
-	size_t end = frame->length - DCTEST_FCS_SIZE;
-
-	return frame->length == frame->full_length && packet->length >= DCTEST_FCS_SIZE &&
-	       packet_number(frame->data + end, DCTEST_FCS_SIZE) ==
-		       bswap_32(crc32(0, frame->data, end));
-}
-
 static void take_fcoe(struct reading *reading, const struct scanned_frame *frame,
 		      const struct packet *packet)
 {
-	size_t length = packet->length - (ends_with_fcs(frame, packet) ? DCTEST_FCS_SIZE : 0);
 	struct fcoe_frame fcoe;
 	const char *problem;
 	struct row *row;
 
-	problem = fcoe_parse(&fcoe, packet->payload, length,
-			     length + frame->full_length - frame->length);
+	problem = fcoe_parse(&fcoe, packet->payload, packet->length,
+			     packet->length + frame->full_length - frame->length);
 	reading->fcoe_frames++;
 	reading->good_crcs += fcoe.crc_holds;
 	reading->bad_crcs += fcoe.has_trailer && !fcoe.crc_holds;

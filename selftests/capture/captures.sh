@@ -74,6 +74,20 @@ test_recorded_and_set_rates()
 		'000000 60,000084 1514,001622 60,001706 596,002326 60'
 }
 
+# A PAUSE frame with its true FCS, and the same with other bytes in that place.
+test_an_fcs_that_the_file_does_not_declare()
+{
+	local format pause
+
+	pause="000000 01 80 c2 00 00 01 00 0f 5d 30 41 50 88 08 00 01$(printf ' 00%.0s' {1..44})"
+	printf '%s\n' 1.0 "$pause bb c0 25 12" 1.5 "$pause bb c0 25 13" >frames.txt
+	for format in pcap nsecpcap pcapng; do
+		text2pcap -q -t '%s.%f' -F "$format" frames.txt in.cap >/dev/null
+		expect_exit 0 "$DCTEST" send --pcap in.cap --write out.pcap
+		assert_eq "$(tshark -r out.pcap -T fields -e frame.len | paste -s -d ,)" 60,64
+	done
+}
+
 test_replay_arrives_byte_for_byte()
 {
 	make_cable p1 p2
