@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "http/sweep_file_header.h"
@@ -24,6 +25,20 @@ static bool has_word(const char *text, const char *const *words)
 	return false;
 }
 
+/* The percentile in "p99", "p(99)", "99%" or "99th", or 0. */
+static double percentile_named(const char *name)
+{
+	for (char *at = (char *)name; *(at += strcspn(at, "0123456789"));) {
+		const char *before = at - (at > name && at[-1] == '(');
+		bool follows_p = before > name && tolower((unsigned char)before[-1]) == 'p';
+		double number = strtod(at, &at);
+
+		if (follows_p || *at == '%' || !strncasecmp(at, "th", 2))
+			return number;
+	}
+	return strcasestr(name, "median") ? 50 : 0;
+}
+
 static enum field field_named(const char *name)
 {
 	bool is_rate = has_any(name, STRINGS("rps", "qps", "tps", "/s", "per_s", "per s", "/min",
@@ -42,7 +57,7 @@ static enum field field_named(const char *name)
 		return CONCURRENCY;
 	if (has_any(name, STRINGS("latenc", "response", "ms", "milli", "time", "mean", "avg",
 				  "average")) ||
-	    has_word(name, STRINGS("p50", "p75", "p90", "p95", "p99")))
+	    percentile_named(name))
 		return has_any(name, STRINGS("timestamp", "std", "size", "byte")) ? FIELDS
 										  : LATENCY;
 	return FIELDS;
@@ -72,11 +87,13 @@ static double rate_scale(const char *name)
 /* The statistic asked for is better than none, and another is no use. */
 static int statistic_rank(const char *name, const char *statistic)
 {
-	if (has_word(name, STRINGS(statistic)) ||
-	    (!strcmp(statistic, "mean") && has_any(name, STRINGS("avg", "average"))))
-		return 2;
-	return !has_any(name, STRINGS("min", "max", "mean", "avg", "average", "median", "p5", "p7",
-				      "p9", "%"));
+	bool wants_mean = !strcmp(statistic, "mean");
+
+	if (percentile_named(name))
+		return percentile_named(name) == percentile_named(statistic) ? 2 : 0;
+	if (has_any(name, STRINGS("mean", "avg", "average")))
+		return wants_mean ? 2 : 0;
+	return !has_any(name, STRINGS("min", "max", "percentile", "%"));
 }
 
 /* Among the columns that could hold @field, the highest wins. */

@@ -55,6 +55,19 @@ test_names_and_units_of_columns()
 '1,2,30,9,500,65,28\n2,20,30,9,500,175.6,111\n4,50,30,9,500,190,249.1'
 }
 
+test_percentiles_by_their_usual_names()
+{
+	local name rows='\n2,65,900,28\n20,175.6,950,111\n50,190,990,249.1'
+
+	for name in p99 'p(99)' 99% '99th pct' latency_p99_ms; do
+		from 0 "users,rps,p99.9,$name$rows" --percentile 99
+		assert_json stdout '.summary.max_concurrency == 39'
+		from 2 "users,rps,p99.9,$name$rows"
+		assert_match "$(<stderr)" 'no column has the mean'
+	done
+	from 2 "users,rps,max ms,p99.9$rows" --percentile 99
+}
+
 test_any_column_of_errors_fails_a_step()
 {
 	local column none some
