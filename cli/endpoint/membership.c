@@ -109,16 +109,6 @@ static void hear_query(struct membership *membership, struct member_host *host,
 	membership->subscriber.due_ns = host->due_ns;
 }
 
-/* VLAN 0 only carries a priority. */
-static uint32_t vlan_ids(const struct link_header *link)
-{
-	uint32_t ids = 0;
-
-	for (unsigned int i = 0; i < link->tag_count; i++)
-		ids = ids << 12 | (link->tags[i] & 0xfff);
-	return ids;
-}
-
 static void receive(void *context, const struct dctest_frame *frame)
 {
 	struct membership *membership = context;
@@ -128,7 +118,7 @@ static void receive(void *context, const struct dctest_frame *frame)
 
 	if (!packet_parse_link(&packet, frame->data, frame->length) || !packet_parse_ip(&packet) ||
 	    packet.ip.source.length != host->igmp.address.length ||
-	    vlan_ids(&packet.link) != vlan_ids(&host->igmp.link) ||
+	    link_vlan_ids(&packet.link) != link_vlan_ids(&host->igmp.link) ||
 	    !igmp_parse_query(&packet, &query))
 		return;
 	membership->queries++;

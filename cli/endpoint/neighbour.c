@@ -46,18 +46,6 @@ static bool is_unicast(const uint8_t *mac)
 	return !(mac[0] & 1) && packet_number(mac, ETH_ALEN);
 }
 
-/* The IDs that put a frame in a VLAN. Priorities do not, nor does a tag with the ID 0. */
-static uint32_t vlan_ids(const struct link_header *link)
-{
-	uint32_t ids = 0;
-
-	for (unsigned int i = 0; i < link->tag_count; i++) {
-		if (link->tags[i] & 0xfff)
-			ids = ids << 12 | (link->tags[i] & 0xfff);
-	}
-	return ids;
-}
-
 /* Test frames are built with the first answer, so later ones change nothing. */
 static void learn(const struct station *station, const struct packet *packet,
 		  const struct ip_address *address, const uint8_t *mac)
@@ -65,7 +53,7 @@ static void learn(const struct station *station, const struct packet *packet,
 	struct host *host = station->hosts[address->length == 16];
 
 	if (!host || host->resolved || !ip_equal(&host->gateway, address) || !is_unicast(mac) ||
-	    vlan_ids(&packet->link) != vlan_ids(&station->link))
+	    link_vlan_ids(&packet->link) != link_vlan_ids(&station->link))
 		return;
 	memcpy(host->gateway_mac, mac, ETH_ALEN);
 	host->resolved = true;

@@ -81,6 +81,17 @@ bool packet_checksum_holds(const struct packet *packet)
 	return !payload_checksum(&packet->ip, packet->payload, packet->length);
 }
 
+uint32_t link_vlan_ids(const struct link_header *link)
+{
+	uint32_t ids = 0;
+
+	for (unsigned int i = 0; i < link->tag_count; i++) {
+		if (link->tags[i] & 0xfff)
+			ids = ids << 12 | (link->tags[i] & 0xfff);
+	}
+	return ids;
+}
+
 bool packet_parse_link(struct packet *packet, const uint8_t *frame, size_t length)
 {
 	struct link_header *link = &packet->link;

@@ -36,6 +36,9 @@ struct packet {
 	size_t length;
 };
 
+/* The IDs that put a frame in a VLAN. Priorities do not, nor does a tag with the ID 0. */
+uint32_t link_vlan_ids(const struct link_header *link);
+
 /* False if the frame is too short. */
 bool packet_parse_link(struct packet *packet, const uint8_t *frame, size_t length);
 
