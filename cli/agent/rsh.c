@@ -80,7 +80,7 @@ static char *replace(const char *text, const char *old, const char *new)
 	return result;
 }
 
-static char *quoted(const char *word)
+char *rsh_quote(const char *word)
 {
 	char *inside, *result;
 
@@ -112,7 +112,7 @@ int rsh_argv(const char *rsh, const char *host, const char *const *command, char
 	if (!marked)
 		add_word(&line, xstrdup(plain));
 	for (; *command; command++)
-		add_word(&line, is_ssh || !marked ? quoted(*command) : xstrdup(*command));
+		add_word(&line, is_ssh || !marked ? rsh_quote(*command) : xstrdup(*command));
 
 	free(plain);
 	rsh_free(words);

@@ -17,7 +17,10 @@ int rsh_split(const char *what, const char *text, char ***words);
  */
 int rsh_argv(const char *rsh, const char *host, const char *const *command, char ***argv);
 
-/* Frees the result of either, or NULL. */
+/* @word as a shell would need it. The caller frees it. */
+char *rsh_quote(const char *word);
+
+/* Frees the words of rsh_split() or rsh_argv(), or NULL. */
 void rsh_free(char **words);
 
 #endif

@@ -202,16 +202,25 @@ static int read_lab(struct lab *lab)
 	return err ?: lab_assign_addresses(lab) ?: check_route_count(lab) ?: lab_plan_routes(lab);
 }
 
-int lab_load(const char *path, struct lab **loaded)
+int lab_from_document(struct node *document, const char *path, struct lab **loaded)
 {
 	struct lab *lab = xcalloc(1, sizeof(*lab));
-	int err = document_load(path, &lab->document);
+	int err;
 
+	lab->document = document;
 	/* A pipe has no real path. */
-	lab->path = realpath(path, NULL) ?: xasprintf("./%s", path);
-	err = err ?: read_lab(lab);
+	lab->path = realpath(path, NULL) ?: xasprintf("%s%s", *path == '/' ? "" : "./", path);
+	err = read_lab(lab);
 	if (err)
 		lab_free(lab);
 	*loaded = err ? NULL : lab;
 	return err;
+}
+
+int lab_load(const char *path, struct lab **loaded)
+{
+	struct node *document;
+
+	*loaded = NULL;
+	return document_load(path, &document) ?: lab_from_document(document, path, loaded);
 }

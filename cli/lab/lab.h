@@ -130,6 +130,8 @@ struct lab {
 
 /* Reads and checks a file, and creates nothing. Errors go through fail(). */
 int lab_load(const char *path, struct lab **loaded);
+/* The same from a tree, which it takes over. Mounts start from the folder of @path. */
+int lab_from_document(struct node *document, const char *path, struct lab **loaded);
 void lab_free(struct lab *lab);
 
 struct lab_node *lab_add_node(struct lab *lab, const char *name, enum lab_kind kind);

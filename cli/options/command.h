@@ -54,6 +54,8 @@ struct command {
 	const struct layout *layout;
 	/* Optional: makes the result, where its columns depend on the arguments. */
 	int (*open)(const struct invocation *call, struct result **result);
+	/* Optional, after an open: the result has been saved, unless a failure is recorded. */
+	void (*close)(const struct invocation *call);
 
 	/* Returns 0, the value of fail(), or -EINTR once interrupted(). */
 	int (*run)(const struct invocation *call);

@@ -95,6 +95,8 @@ static int run_with_report(struct invocation *call)
 		run_command(call);
 		ret = report_close(report);
 	}
+	if (call->command->close)
+		call->command->close(call);
 	result_destroy(call->result);
 	return ret;
 }

@@ -79,6 +79,7 @@ struct column {
 	}
 
 struct chart;
+struct judge;
 struct result;
 
 /* Where a row tells how its repeats scatter. Either way will do, and the first goes first. */
@@ -112,6 +113,8 @@ struct layout {
 	struct repeats repeats;
 	/* Optional: the plots of the HTML report, from CHARTS(). */
 	const struct chart *const *charts;
+	/* Optional: for expectations on something other than a key. */
+	const struct judge *judge;
 
 	/* A suite has no rows of its own but lists its tests' layouts, ending with NULL. */
 	const struct layout *const *sections;

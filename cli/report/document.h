@@ -49,6 +49,7 @@ char *value_to_text(struct json_object *value);
 
 /* A JSON string that is valid whatever @text holds; NULL gives null. */
 struct json_object *value_from_text(const char *text);
+struct json_object *value_of_time_now(void);
 void object_put(struct json_object *object, const char *key, struct json_object *value);
 void array_append(struct json_object *array, struct json_object *value);
 

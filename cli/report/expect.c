@@ -37,6 +37,7 @@ static const struct {
 
 struct expectation {
 	char *text;
+	const struct judge *judge;
 	const struct column *column;
 	const struct layout *section; /* the one test of a suite that it is about, or NULL */
 	bool on_summary;
@@ -165,7 +166,9 @@ int expectation_create(struct expectation **expectation, const struct result *re
 	int err;
 
 	parsed->text = xstrdup(text);
-	err = parse(parsed, result, scratch);
+	if (result->layout->judge && result->layout->judge->takes(text))
+		parsed->judge = result->layout->judge;
+	err = parsed->judge ? parsed->judge->check(result, text) : parse(parsed, result, scratch);
 	free(scratch);
 	if (err) {
 		expectation_destroy(parsed);
@@ -286,6 +289,8 @@ enum verdict expectation_judge(const struct expectation *expectation, struct res
 {
 	struct tally tally = {};
 
+	if (expectation->judge)
+		return expectation->judge->judge(result, expectation->text);
 	if (expectation->on_summary)
 		tally_row(&tally, expectation, result, result->summary);
 	for (size_t i = 0; !expectation->on_summary && i < result_row_count(result); i++)

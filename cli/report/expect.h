@@ -7,6 +7,13 @@
 
 struct expectation;
 
+/* Stands in for the functions below, for the texts that it takes. */
+struct judge {
+	bool (*takes)(const char *text);
+	int (*check)(const struct result *result, const char *text);
+	enum verdict (*judge)(struct result *result, const char *text);
+};
+
 /* Needs only the result's columns, so it can refuse (EXIT_USAGE) before there is any traffic. */
 int expectation_create(struct expectation **expectation, const struct result *result,
 		       const char *text);

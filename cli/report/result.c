@@ -22,7 +22,7 @@ const struct column check_entry_columns[] = { COLUMN_INCLUDE(section_columns),
 					      COLUMN("reason", "Reason", UNIT_TEXT, 0),
 					      {} };
 
-static struct json_object *time_now(void)
+struct json_object *value_of_time_now(void)
 {
 	char text[sizeof("2000-01-01T00:00:00Z")] = "";
 	time_t now = time(NULL);
@@ -58,7 +58,7 @@ struct result *result_create(const char *test, const struct layout *layout, char
 	command = add_array(document, "command");
 	while (*argv)
 		array_append(command, value_from_text(*argv++));
-	object_put(document, "started", time_now());
+	object_put(document, "started", value_of_time_now());
 	object_put(document, "environment", environment_describe());
 	object_put(document, "builtin", NULL);
 	object_put(document, "ports_named", NULL);
