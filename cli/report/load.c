@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "plan/gym.h"
 #include "report/load.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -25,6 +26,7 @@ static const struct reader {
 	int (*read)(struct json_object *document, struct result **result);
 } readers[] = {
 	{ is_own, result_from_document },
+	{ gym_is_result, gym_read_result },
 };
 
 /* A large mesh makes a large file, which is parsed as it is read. */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "plan/gym.h"
 #include "report/expect.h"
 #include "report/report.h"
 #include "report/view.h"
@@ -16,7 +17,9 @@ static const struct format {
 	const char *ending;
 	void (*write)(const struct result *result, FILE *stream);
 	const char *gate; /* its name, if a CI server takes it for a verdict */
+	const char *test; /* the only one that it can hold */
 } formats[] = {
+	{ .ending = ".vnfbr.json", .write = gym_write_result, .test = "run" },
 	{ .ending = ".json", .write = result_write_json },
 	{ .ending = ".csv", .write = result_write_csv },
 	{ .ending = ".html", .write = result_write_html },
@@ -58,6 +61,9 @@ static int open_output(struct output *output, const struct result *result, const
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (text_ends_with(path, formats[i].ending)) {
 			output->format = &formats[i];
+			if (formats[i].test && strcmp(formats[i].test, result_text(result, "test")))
+				return fail(EXIT_USAGE, "only a result of '%s' can be saved as %s",
+					    formats[i].test, formats[i].ending);
 			err = formats[i].gate ? check_ports_named(result, formats[i].gate) : 0;
 			return err ?: atomic_file_open(&output->file, path);
 		}
