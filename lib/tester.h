@@ -8,12 +8,16 @@
 
 #include "drift.h"
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define COMPARE(a, b)	  (((a) > (b)) - ((a) < (b)))
+#endif
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #ifndef container_of
 #define container_of(ptr, type, member) ((type *)((char *)(ptr)-offsetof(type, member)))
 #endif
+#ifndef __printf
 #define __printf(fmt, args) __attribute__((__format__(__printf__, fmt, args)))
+#endif
 
 #ifndef NSEC_PER_SEC
 #define NSEC_PER_USEC 1000ULL

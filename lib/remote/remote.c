@@ -14,6 +14,7 @@
 /* For an agent whose heart beats while its work is stuck. */
 #define REPLY_WAIT_NS (120 * NSEC_PER_SEC)
 #define EXIT_WAIT_NS  (5 * NSEC_PER_SEC)
+#define LOGIN_WAIT_NS (2 * NSEC_PER_SEC)
 
 #define ERRNO_MAX 4095
 
@@ -296,17 +297,20 @@ void dct_hosts_dismiss(struct dctest *tester)
 {
 	for (unsigned int i = 0; i < tester->host_count; i++) {
 		struct remote *remote = dct_remote(tester, i);
+		bool lost = dct_link_error(&remote->link);
 
-		remote->ready &= !dct_link_error(&remote->link);
 		dct_link_stop(&remote->link);
+		/* One that is still logging in may yet open the ports that it has been asked for. */
+		if (!lost)
+			remote->exit_ns = dct_clock_now() +
+					  (remote->link.greeted ? EXIT_WAIT_NS : LOGIN_WAIT_NS);
 		shutdown(remote->link.out_fd, SHUT_WR);
 	}
 }
 
 /* Once the agent has closed its end, its ports are free for the next test. */
-static void await_exit(int fd)
+static void await_exit(int fd, uint64_t until_ns)
 {
-	uint64_t until_ns = dct_clock_now() + EXIT_WAIT_NS;
 	struct timespec left;
 	char bytes[16384];
 
@@ -321,8 +325,7 @@ void dct_remote_destroy(struct engine *engine)
 {
 	struct remote *remote = dct_remote_of(engine);
 
-	if (remote->ready)
-		await_exit(remote->link.in_fd);
+	await_exit(remote->link.in_fd, remote->exit_ns);
 	close(remote->link.in_fd);
 	dct_ptp_close(&remote->clock.own_ptp);
 	while (remote->calls) {

@@ -48,6 +48,7 @@ struct remote {
 	struct call **calls_end;
 	struct word *words;
 	bool ready;
+	uint64_t exit_ns; /* by which a dismissed agent should have gone */
 	bool listening;
 	uint64_t clock_resolution_ns;
 

@@ -143,7 +143,7 @@ uint32_t dct_wire_counters_length(const struct dp_program *program, enum dct_cou
 				  uint32_t owner);
 
 /*
- * Counters travel as their differences from the entry before, which shrinks flows sixfold. @to has
+ * Counters travel as their differences from the entry before, which shrinks flows ninefold. @to has
  * room for half as much again as @from. Returns the bytes written.
  */
 size_t dct_wire_pack(uint8_t *to, const void *from, enum dct_counters counters, uint32_t count);

@@ -10,10 +10,15 @@ source "$(dirname "$0")/common.bash"
 
 test_remote_and_local_ports_mix()
 {
+	local host
+
 	make_switch 4
 	move_to_host p1 h1
 	move_to_host p2 h2
 	move_to_host p3 inner
+	for host in h1 h2 inner; do
+		wait_for host_link_is_up $host
+	done
 	wait_for switch_is_forwarding 4
 	expect_exit 0 "$DCTEST" send --ports h1:eth0,h2:eth0,h2:inner/eth0,p4 --mesh full \
 		--count 30000 --rate 50kpps --flows 60000 --flow-stats flows.csv --json
@@ -46,6 +51,24 @@ test_pause_frames_leave_a_remote_port()
 	expect_exit 0 "$DCTEST" pause --ports h1:eth0 --priority 3 --quanta 100 --json
 	assert_json stdout '.results[0] | .port == "h1:eth0" and .tx_frames == 1'
 	assert_eq "$(frames_from h1)" 1 frames
+}
+
+has_spoken()
+{
+	(($(frames_from "$1") > 0))
+}
+
+test_dcbx_between_two_hosts()
+{
+	make_cable a b
+	move_to_host a h1
+	move_to_host b h2
+	wait_for host_link_is_up h1
+	wait_for host_link_is_up h2
+	"$DCTEST" dcbx --ports h1:eth0 --role unwilling --duration 100s &>peer.log &
+	wait_for has_spoken h1
+	expect_exit 0 "$DCTEST" dcbx --ports h2:eth0 --role willing --json
+	assert_json stdout '.results[0] | .pfc_priorities == [3] and .outcome == "agreed"'
 }
 
 test_ports_lists_other_hosts()

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Hosts that are only network namespaces, reached with no ssh, for any suite or benchmark.
+# Hosts for suites and benchmarks: bare network namespaces, or those of a lab with sshd.
 
 # make_hosts N: hosts h1..hN, each with an eth0 on one bridge.
 make_hosts()
@@ -11,6 +11,9 @@ make_hosts()
 	make_switch "$1"
 	for ((i = 1; i <= $1; i++)); do
 		move_to_host "p$i" "h$i"
+	done
+	for ((i = 1; i <= $1; i++)); do
+		wait_for host_link_is_up "h$i"
 	done
 	wait_for switch_is_forwarding "$1"
 }
@@ -27,11 +30,10 @@ move_to_host()
 	ip netns exec "$2" sysctl -qe net.ipv6.conf.default.disable_ipv6=1
 	ip link set dev "$1" netns "$2" name eth0 arp off
 	ip -n "$2" link set dev eth0 up
-	wait_for host_link_is_up "$2"
 	export DCTEST_RSH='ip netns exec %h' DCTEST_AGENT=$DCTEST
 }
 
-# frames_from HOST [COMMAND...]: how many have left eth0.
+# frames_from HOST: how many have left eth0.
 frames_from()
 {
 	ip -n "$1" -s -j link show dev eth0 | jq '.[0].stats64.tx.packets'
@@ -47,6 +49,7 @@ write_sshd_files()
 {
 	[[ -x $DCTEST_BUILD/openssh/usr/sbin/sshd ]] || skip "needs 'selftests/packages test'"
 	[[ $(</proc/self/uid_map) == *4294967295 ]] || skip "sshd needs real root"
+	rm -f host_key user_key
 	ssh-keygen -q -t ed25519 -N '' -f host_key
 	ssh-keygen -q -t ed25519 -N '' -f user_key
 	echo "* $(<host_key.pub)" >known_hosts
@@ -72,4 +75,31 @@ write_sshd_files()
 		mkdir -p /run/sshd
 		$(realpath "$DCTEST_BUILD/openssh/usr/sbin/sshd") -f $PWD/sshd_config
 	END
+}
+
+# up_with_sshd N: a lab in which ctl reaches h1..hN over eth0, and eth1 is under test.
+up_with_sshd()
+{
+	write_sshd_files
+	cat >test.yaml <<-END
+		hosts:
+		  ctl: {mount: {$PWD: .}}
+		  "h[1-$1]": {mount: {$PWD: .}, start: sh $PWD/start_sshd}
+		switches:
+		  office: {net: [192.0.2.0/24, "2001:db8::/64"], hosts: "ctl,h[1-$1]"}
+		  rack: {net: none, hosts: "ctl,h[1-$1]"}
+	END
+	trap '"$DCTEST" lab down test &>/dev/null' EXIT
+	expect_exit 0 "$DCTEST" lab up test.yaml
+}
+
+# from_ctl STATUS ARGUMENT...
+from_ctl()
+{
+	expect_exit "$1" in_host ctl "$DCTEST" "${@:2}" --rsh "ssh -F $PWD/ssh_config"
+}
+
+in_host()
+{
+	"$DCTEST" lab exec --lab test "$1" -- "${@:2}"
 }

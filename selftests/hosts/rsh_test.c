@@ -39,8 +39,8 @@ TEST(quotes_only_for_a_shell)
 
 TEST(refuses_what_is_no_host_or_no_command)
 {
-	for (const char *const *host = STRINGS("", "-v", "[-v]", "me@-v", "-l@h", "@h", "me@", "a b",
-					       "a;b", "$x", "a/b", "[::1", "a\nb");
+	for (const char *const *host = STRINGS("", "-v", "[-v]", "me@-v", "-l@h", "@h", "me@",
+					       "a b", "a;b", "$x", "a/b", "[::1", "a\nb");
 	     *host; host++)
 		EXPECT_STREQ("refused", line_for(NULL, *host, "x"));
 	for (const char *const *rsh = STRINGS("", " ", "ssh 'x", "ssh; true", "ssh $(true)"); *rsh;

@@ -3,34 +3,10 @@
 #
 # Real ssh and sshd. The controller, in ctl, reaches h1..h3 over eth0; eth1 is under test.
 #
-# shellcheck source=selftests/lab/common.bash
-source "$(dirname "$0")/../lab/common.bash"
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
 # shellcheck source=selftests/hosts/common.bash
 source "$(dirname "$0")/common.bash"
-
-up_with_sshd()
-{
-	write_sshd_files
-	up <<-END
-		hosts:
-		  ctl: {mount: {$PWD: .}}
-		  "h[1-3]": {mount: {$PWD: .}, start: sh $PWD/start_sshd}
-		switches:
-		  office: {net: [192.0.2.0/24, "2001:db8::/64"], hosts: "ctl,h[1-3]"}
-		  rack: {net: none, hosts: "ctl,h[1-3]"}
-	END
-}
-
-# from_ctl STATUS ARGUMENT...
-from_ctl()
-{
-	on "$1" ctl "$DCTEST" "${@:2}" --rsh "ssh -F $PWD/ssh_config"
-}
-
-in_host()
-{
-	"$DCTEST" lab exec --lab test "$1" -- "${@:2}"
-}
 
 counter()
 {
@@ -41,8 +17,8 @@ test_a_full_mesh_has_exact_counts()
 {
 	local address host before
 
-	up_with_sshd
-	address=$(in_host h3 ip -j -6 address show dev eth0 scope global | jq -r '.[0].addr_info[0].local // .[0].addr_info[1].local')
+	up_with_sshd 3
+	address=$(in_host h3 ip -br -6 address show dev eth0 | grep -o '2001:[^/]*')
 	from_ctl 0 send --ports "h1:eth1,root@h2:eth1,[$address]:eth1" --mesh full --count 6000 \
 		--rate 20kpps --flows 600 --verify --json
 	assert_json stdout '.results[0] | .tx_frames == 18000 and .rx_frames == 18000 and
@@ -62,9 +38,18 @@ test_a_full_mesh_has_exact_counts()
 	done
 }
 
+test_a_lab_port_and_a_remote_one_mix()
+{
+	up_with_sshd 2
+	# The controller is outside the lab, and so starts ssh from within it.
+	expect_exit 0 "$DCTEST" send --ports h1/eth1,h2:eth1 --direction both --count 1000 --rate 10kpps \
+		--rsh "$DCTEST lab exec --lab test ctl -- ssh -F $PWD/ssh_config" --json
+	assert_json stdout '.results[0].rx_frames == 2000'
+}
+
 test_the_guard_holds_at_both_ends()
 {
-	up_with_sshd
+	up_with_sshd 3
 	from_ctl 2 send --ports h1:eth0,h2:eth1 --count 10
 	assert_match "$(<stderr)" 'h1: eth0 carries an SSH connection'
 	from_ctl 2 send --ports h1:eth1,eth0 --count 10
@@ -91,7 +76,7 @@ test_killing_an_agent_ends_all_traffic()
 {
 	local controller status=0 before
 
-	up_with_sshd
+	up_with_sshd 3
 	in_host 'h[1-3]' sysctl -q net.ipv6.conf.eth1.disable_ipv6=1
 	# shellcheck disable=SC2016
 	printf '%s\n' "echo \$\$ >$PWD/\$(hostname).pid" 'exec dctest "$@"' >noting
