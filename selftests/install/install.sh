@@ -124,10 +124,27 @@ test_destdir_holds_everything_and_uninstall_nothing()
 	assert_eq "$(find "$stage" ! -type d)" '' 'what is left'
 }
 
+exported_calls()
+{
+	nm -D --defined-only "$DCTEST_BUILD/libdctest.so" | sed -n 's/.* T \(.*\)@@.*/\1/p' | sort
+}
+
 test_the_library_exports_just_what_its_headers_declare()
 {
-	diff <(nm -D --defined-only "$DCTEST_BUILD/libdctest.so" | sed -n 's/.* T \(.*\)@@.*/\1/p' | sort) \
-		<(cat "$DCTEST_SOURCE"/include/dctest/*.h | sed -n 's/^[a-z].*\b\(dctest_[a-z_]*\)(.*/\1/p' | sort)
+	diff <(exported_calls) <(sed -n '/^typedef/d; s/^[a-z].*\b\(dctest_[a-z_]*\)(.*/\1/p' \
+		"$DCTEST_SOURCE"/include/dctest/*.h | sort)
+}
+
+test_the_manual_names_every_call_and_netlink_command()
+{
+	local name
+
+	for name in $(exported_calls); do
+		grep -qF "\`$name()\`" "$DCTEST_SOURCE/Documentation/library.md" || fail "no $name"
+	done
+	while read -r name; do
+		grep -qF "| \`$name\` |" "$DCTEST_SOURCE/Documentation/netlink.md" || fail "no $name"
+	done < <(grep -oP '^\tDCTEST_CMD_\K\w+' "$DCTEST_SOURCE/include/uapi/dctest.h")
 }
 
 test_warnings_are_errors_only_as_tested()

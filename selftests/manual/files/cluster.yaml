@@ -1,0 +1,3 @@
+hosts: vm[0-3]
+switches:
+  left: {hosts: "vm[0-3]"}
