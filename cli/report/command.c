@@ -15,6 +15,9 @@ static int run_report(const struct invocation *call)
 {
 	const struct output_options *options = options_get(call->options, &output_group);
 
+	if (call->result->layout == &unknown_layout)
+		note("this dctest has no test '%s'; all of its keys are shown, and nothing is plotted",
+		     result_text(call->result, "test"));
 	if (result_member(call->result, "incomplete"))
 		note("the test ended early: %s", result_text(call->result, "incomplete"));
 	else if (options->expectations.count && result_drop_expectations(call->result))

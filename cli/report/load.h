@@ -12,6 +12,9 @@
 #define RESULT_DEPTH_MAX	   32
 #define RESULT_UNDECLARED_KEYS_MAX 1000
 
+/* Of a test that this release does not have. */
+extern const struct layout unknown_layout;
+
 /* These fail with EXIT_USAGE. @name is for messages. */
 int result_load(const char *path, struct result **result);
 int result_read(FILE *stream, const char *name, struct result **result);

@@ -38,8 +38,7 @@ static const char *const type_names[] = {
 	[json_type_string] = "text",
 };
 
-/* Of a test that a later release wrote. */
-static const struct layout unknown_layout;
+const struct layout unknown_layout;
 
 static int check_member(struct json_object *object, const struct member *member)
 {
@@ -68,14 +67,14 @@ static int check_texts(const struct result *result, const char *key)
 
 static int check_members(const struct result *result)
 {
-	struct json_object *format = result_member(result, "format");
+	double format = row_get_number(&(struct row){ .object = result->document }, "format");
 	int err = 0;
 
-	if (!json_object_is_type(format, json_type_int) || json_object_get_int64(format) < 1)
-		return fail(EXIT_USAGE, "it is no result: its \"format\" is not a number from 1");
-	if (json_object_get_int64(format) > DOCUMENT_FORMAT)
-		return fail(EXIT_USAGE, "it has format %s, and this dctest reads up to %d; upgrade",
-			    json_object_get_string(format), DOCUMENT_FORMAT);
+	if (!(format >= 1))
+		return fail(EXIT_USAGE, "\"format\" is not a number, such as 1 without quotes");
+	if (format > DOCUMENT_FORMAT)
+		return fail(EXIT_USAGE, "it has format %g, and this dctest reads up to %d; upgrade",
+			    format, DOCUMENT_FORMAT);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(members); i++)
 		err = check_member(result->document, &members[i]);
 	err = err ?: check_member(result_member(result, "environment"), &labels_member);

@@ -99,6 +99,10 @@ static const struct column *add_guess(struct row_kinds *kinds, struct row_kind *
 	guess->column = (struct column)COLUMN(guess->key, guess->heading,
 					      kind->has_variables ? UNIT_NONE : key_unit(key),
 					      kind->undeclared_flags | COLUMN_GUESSED);
+	/* Nothing may pass on a value that is perhaps a bound, or within the clock's error. */
+	if (!kind->has_variables)
+		guess->column.flags |= COLUMN_NEEDS_LOAD |
+				       (key_unit(key) == UNIT_NS ? COLUMN_CLOCKED : 0);
 	guess->next = kinds->guesses;
 	kinds->guesses = guess;
 	kinds->guess_count++;

@@ -124,11 +124,10 @@ bool column_has_table(const struct column *column)
 	return column->sub_rows && column->heading && !(column->flags & COLUMN_GUESSED);
 }
 
-static bool value_came_earlier(struct json_object *ports, size_t index, const char *key)
+static bool is_among(struct json_object *value, struct json_object *const *values, size_t count)
 {
-	for (size_t i = 0; i < index; i++)
-		if (json_object_equal(row_value(row_in_array(ports, i), key),
-				      row_value(row_in_array(ports, index), key)))
+	for (size_t i = 0; i < count; i++)
+		if (json_object_equal(value, values[i]))
 			return true;
 	return false;
 }
@@ -137,16 +136,23 @@ static bool value_came_earlier(struct json_object *ports, size_t index, const ch
 static void append_port_values(char **heading, struct json_object *ports, const char *lead,
 			       const char *key)
 {
+	struct json_object *named[MAX_NAMED_PORTS];
+	size_t count = 0;
+
 	for (size_t i = 0; i < json_object_array_length(ports); i++) {
 		const struct row *port = row_in_array(ports, i);
 		char *text;
 
-		if (!row_value(port, key) || value_came_earlier(ports, i, key))
+		if (!row_value(port, key) || is_among(row_value(port, key), named, count))
 			continue;
-		text = cell_text(port, column_list_find(&port->columns, key));
-		text_append(heading, lead, "%s", text);
+		if (count == MAX_NAMED_PORTS) {
+			text_append(heading, " ", "and more");
+			return;
+		}
+		text = cell_text(port, column_list_get(&port->columns, key));
+		text_append(heading, count ? ", " : lead, "%s", text);
 		free(text);
-		lead = ", ";
+		named[count++] = row_value(port, key);
 	}
 }
 

@@ -53,9 +53,12 @@ test_keys_and_tests_of_a_later_release()
 	assert_match "$(<again.csv)" ',wander_ns.*,1500'
 	expect_exit 1 "$DCTEST" report later.json --expect 'wander_ns < 1us'
 	expect_exit 0 "$DCTEST" report later.json --expect 'wander_ns < 2us' --expect 'score == 3'
+	jq '.results[0].limited_by = "tester"' later.json >bound.json
+	expect_exit 3 "$DCTEST" report bound.json --expect 'wander_ns < 2us'
 
 	jq '.test = "telepathy"' later.json >unknown.json
 	opens unknown.json 0 'Wander.* 1.5 us.*Score: 3'
+	assert_match "$(<stderr)" "no test 'telepathy'"
 	jq '.results[0].test = "telepathy"' "$kept/suite.json" >part.json
 	opens part.json 0 'telepathy .*latency:'
 }
