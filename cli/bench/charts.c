@@ -25,7 +25,7 @@ const struct chart loss_map = { MAP("Loss by path", "loss_percent") };
 const struct chart latency_map = { MAP("Mean latency by path", "latency_mean_ns") };
 
 const struct chart search_loss_map = {
-	MAP("Loss by path during the search", "loss_percent"),
+	MAP("Loss by path in the search's worst trial", "loss_percent"),
 	.within = "trials",
 };
 

@@ -15,6 +15,6 @@ extern const struct chart loss_map, latency_map;
 
 /* For rows with the "trials" of a search. */
 extern const struct chart search_loss_map, search_latency_map;
-#define SEARCH_PATH_CHARTS &search_loss_map, &search_latency_map
+#define SEARCH_PATH_CHARTS &search_latency_map, &search_loss_map
 
 #endif

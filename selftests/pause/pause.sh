@@ -117,6 +117,8 @@ test_a_storm_is_watched_beside_a_running_test()
 	assert_json watch.json '.results[] | .source == "frames" and .quanta == 65535 and
 		.rx_xon_frames == 1 and .rx_xoff_frames == $storm[0].results[0].tx_frames - 1 and
 		.paused_ns > 300e6 and .paused_ns < 900e6' --slurpfile storm stdout
+	assert_json watch.json '.results[] | .paused_ns ==
+		([.timeline[] | select(.paused) | .to_ns - .from_ns] | add)'
 	assert_json test.json '.results[] | .lost == 0 and .rx_frames > 0'
 }
 

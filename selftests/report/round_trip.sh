@@ -58,7 +58,7 @@ test_rfc3918()
 
 test_rfc8239()
 {
-	again 9 'buffer=32k' suite rfc8239 "${four[@]}" --ports m1,m2,m3,m4,m5,m6,m7,m8 --repeats 2
+	again 8 'buffer=32k' suite rfc8239 "${four[@]}" --ports m1,m2,m3,m4,m5,m6,m7,m8 --repeats 2
 }
 
 test_data_center_bridging()

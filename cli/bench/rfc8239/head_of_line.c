@@ -65,8 +65,7 @@ const struct layout head_of_line_layout = {
 			 "limited_by", "remark"),
 	.identity = STRINGS("frame_size", "split_percent", "first_port"),
 	.repeats = { .count = "repeats", .stddev = "deviation_percent" },
-	.charts = CHARTS(BAR_CHART("Loss at the two receivers", "uncongested_loss_percent",
-				   "congested_loss_percent")),
+	.charts = CHARTS(BAR_CHART("Loss at the uncongested receiver", "uncongested_loss_percent")),
 };
 
 const struct procedure head_of_line_procedure = {

@@ -54,7 +54,10 @@ static void consider(struct matrix *best, const struct block *block, const struc
 		matrix.low = fmin(matrix.low, value_of(&matrix, i));
 		matrix.high = fmax(matrix.high, value_of(&matrix, i));
 	}
-	if (!isnan(matrix.high) && (!best->row || matrix.high > best->high))
+	if (isnan(matrix.high))
+		return;
+	if (!best->row || matrix.high > best->high ||
+	    (matrix.high == best->high && matrix.paths.end > best->paths.end))
 		*best = matrix;
 }
 

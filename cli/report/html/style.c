@@ -81,5 +81,6 @@ const char page_style[] =
 	"  .r + .l { padding-left: 1em; }\n"
 	"  h2 { margin-top: 20px; font-size: 15px; }\n"
 	"  .figures { gap: 0 18px; } figure:only-child { max-width: 460px; }\n"
+	"  figure > svg { max-height: 200mm; }\n"
 	"  .table { overflow: visible; } details { display: none; }\n"
 	"}\n";

@@ -273,6 +273,7 @@ static size_t choose_rows(struct figure *figure, const struct block *block,
 			  const struct row **chosen)
 {
 	double *sizes = xcalloc(block->end - block->first, sizeof(*sizes)), least = 0;
+	size_t most = figure->chart->y[1] || figure->chart->reference ? BARS_MAX / 2 : BARS_MAX;
 	size_t valued = 0, count = 0, ties = 0;
 
 	for (size_t i = block->first; i < block->end; i++) {
@@ -280,11 +281,11 @@ static size_t choose_rows(struct figure *figure, const struct block *block,
 		valued += !isnan(sizes[valued]);
 	}
 	sort_doubles(sizes, valued);
-	if (valued > BARS_MAX) {
-		least = sizes[valued - BARS_MAX];
-		figure_note(figure, "Only the %d largest of %zu are drawn.", BARS_MAX, valued);
+	if (valued > most) {
+		least = sizes[valued - most];
+		figure_note(figure, "Only the %zu largest of %zu are drawn.", most, valued);
 	}
-	for (size_t i = valued > BARS_MAX ? valued - BARS_MAX : 0; i < valued; i++)
+	for (size_t i = valued > most ? valued - most : 0; i < valued; i++)
 		ties += sizes[i] == least;
 
 	for (size_t i = block->first; i < block->end; i++) {
