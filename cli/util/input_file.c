@@ -43,6 +43,7 @@ int open_input_file(const char *path, FILE **file)
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), err = 0;
 	struct stat status;
 
+	*file = NULL;
 	if (fd < 0)
 		return refuse_unreadable(path);
 	*file = must_alloc(fdopen(fd, "r"));

@@ -19,9 +19,9 @@ void sort_doubles(double *values, size_t count)
 /* In whole numbers, since 99.9% of 41,000 comes out just above 40,959 in floating point. */
 uint64_t percentile_rank(uint64_t count, double percent)
 {
-	const uint64_t whole = 100000000;
+	const uint64_t whole = 100000000; /* millionths of a percent */
 
-	return ((__uint128_t)count * llround(percent * (whole / 100)) + whole - 1) / whole ?: 1;
+	return ((__uint128_t)count * llround(percent * 1e6) + whole - 1) / whole ?: 1;
 }
 
 double sorted_percentile(const double *values, size_t count, double percent)
