@@ -348,10 +348,10 @@ int dct_link_start(struct link *link, const struct link_ops *ops, int in_fd, int
 		.ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.kick_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.input = malloc(INPUT_SIZE),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.drained = PTHREAD_COND_INITIALIZER,
 		.queue_ends = { &link->queues[LINK_CALLS], &link->queues[LINK_EVENTS] },
 	};
+	pthread_mutex_init(&link->lock, NULL);
+	pthread_cond_init(&link->drained, NULL);
 	if (link->ready_fd < 0 || link->kick_fd < 0 || !link->input || !never_block(in_fd) ||
 	    !never_block(out_fd)) {
 		err = -errno;

@@ -224,7 +224,7 @@ int dct_remote_get(struct remote *remote, struct wire_request request, void *to,
 
 	if (!err && answer.length != size)
 		err = dct_remote_nonsense(remote);
-	if (!err && size)
+	else if (!err && answer.length)
 		memcpy(to, answer.data, size);
 	free(answer.message);
 	return err;

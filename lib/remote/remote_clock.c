@@ -173,10 +173,10 @@ bool dct_remote_timed(struct link *link, const uint8_t *data, size_t length)
 void dct_remote_clock_init(struct remote_clock *clock)
 {
 	*clock = (struct remote_clock){
-		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.sync = DCTEST_SYNC_ESTIMATED,
 		.answers_wanted = BURST_FIRST,
 	};
+	pthread_mutex_init(&clock->lock, NULL);
 }
 
 int dct_remote_await_clock(struct remote *remote)
