@@ -177,6 +177,11 @@ test_make_install_hands_the_module_to_dkms()
 	make_root
 	share "$DCTEST_SOURCE"
 	share "$DCTEST_BUILD"
+	# First with only a kernel that is too old, and then again over that installation.
+	mv "root/lib/modules/$release" root/lib/modules/5.10.0
+	expect_exit 0 in_root make -s -C "$DCTEST_SOURCE" BUILD="$DCTEST_BUILD" install
+	assert_match "$(in_root dkms status)" '^dctest/[0-9.]+: added$'
+	mv root/lib/modules/5.10.0 "root/lib/modules/$release"
 	in_root make -s -C "$DCTEST_SOURCE" BUILD="$DCTEST_BUILD" install
 	assert_match "$(in_root dkms status)" "^dctest/[0-9.]+, $release, x86_64: installed$"
 	assert_match "$(in_root modprobe -S "$release" -R net-pf-16-proto-16-family-dctest)" '^dctest$'
