@@ -14,6 +14,10 @@ source "$DCTEST_SOURCE/selftests/fcoe/frames.bash"
 scene()
 {
 	words=("$@")
+	if [[ $* == *' ['* ]]; then
+		check_synopsis
+		return
+	fi
 	trap clear_scene EXIT
 	make_inputs
 
@@ -21,6 +25,10 @@ scene()
 	case "$* " in
 	# Only parsed: the model cannot be flushed by a command, and has no DCBX or tunnels.
 	*' --flush '* | *' --dcbx '* | *' --vtep '*) parse_only ;;
+	# Only parsed: they name a process or a service of the reader's machine.
+	*' --monitor '* | 'monitor cgroup --path '*) parse_only ;;
+	# Only checked: these plans need control groups, and selftests/plan runs their like.
+	'run examples/'* | 'run vnf-'*) added=(--dry-run); run_words "$DCTEST" ;;
 
 	help* | --version* | *' --help '*) "$DCTEST" "$@" ;;
 	'remote ') remote_hosts; bound_live; live ;;
@@ -32,6 +40,8 @@ scene()
 	'goodput '* | 'connections '*) two_hosts; bound_tcp; live ;;
 	'http '* | 'capacity '*) start_serve --workers 4 --service-time 5ms; bound_tcp; live ;;
 	'serve '* | 'ports '* | 'capture '*) cables; bound duration 100ms; live ;;
+	'monitor '*) cables; named_process nginx; bound every 50ms duration 200ms; live ;;
+	'run '*'--dry-run '*) run_words "$DCTEST" ;;
 	'dcbx '*) cables; dcbx_peers; live ;;
 	'fcoe '*'--role fcf '*) bound duration 100ms; model ;;
 	'fcoe converged '*'--role both '*) bound_model; model pfc=3 ;;
@@ -55,8 +65,19 @@ takes()
 {
 	local help
 
-	help=$("$DCTEST" help "${words[@]:0:2}" 2>/dev/null || "$DCTEST" help "${words[0]}")
+	help=$("$DCTEST" help "${words[@]:0:2}")
 	grep -qE -- "^  (-., )?--$1( |$)" <<<"$help"
+}
+
+# A line such as "dctest compare BASELINE RESULT [--keys KEY,...]" is no command to run.
+check_synopsis()
+{
+	local option
+
+	"$DCTEST" help "${words[@]:0:2}" >/dev/null
+	for option in $(grep -oP -- '--\K[-a-z0-9]+' <<<"${words[*]}"); do
+		takes "$option" || fail "there is no --$option"
+	done
 }
 
 # bound [OPTION VALUE]...: adds those that the command takes. The last use of an option counts.
@@ -146,12 +167,15 @@ make_result()
 # Captures and results are made, and the OTG file is the manual's own.
 make_inputs()
 {
-	local word
+	local word plans=$DCTEST_SOURCE/selftests/plan
 
 	for word in "${words[@]}"; do
 		case $word in
 		frames.pcap*) [[ -e $word ]] || "$DCTEST" send --count 100 --write frames.pcap ;;&
 		frames.pcapng) editcap frames.pcap frames.pcapng ;;
+		vnf-br.json) sed 's,own/forwarder:1,vnf/bypass:0.1,' "$plans/vnf-br.json" >"$word" ;;
+		gym-result.json) cp "$plans/vnf-pp.json" "$word" ;;
+		baseline.json) [[ ! -e result.json ]] || cp result.json "$word" ;;&
 		*.json) [[ -e $word || ${words[0]} != @(report|compare) ]] || make_result "$word" ;;
 		switch.pcap) write_capture "$word" "$(from 1) fe060080c20b0808 0000" ;;
 		flows*.yml) sed -n '/^```yaml/,/^```/{/```/!p}' "$DCTEST_SOURCE/Documentation/otg.md" >"$word" ;;
@@ -190,6 +214,12 @@ cables()
 		ip -n "$name" link add eth0 up type veth peer name eth1
 		ip -n "$name" link set eth1 up
 	done
+}
+
+named_process()
+{
+	ln -sf "$(command -v sleep)" "$1"
+	"./$1" 100 &
 }
 
 dcbx_peers()
@@ -233,12 +263,15 @@ remote_hosts()
 	make_switch "$(wc -l <<<"$ports")"
 	for port in $ports; do
 		n=$((n + 1))
-		ip link set "p$n" down name "${port##*:}"
-		[[ $port == *:* ]] || { raise_quietly "$port" && continue; }
-		host=${port%:*} host=${host#*@} port=${port##*:}
-		[[ -e /run/netns/$host ]] || ip netns add "$host"
-		ip link set dev "$port" netns "$host"
-		ip -n "$host" link set dev "$port" up
+		ip link set dev "p$n" down
+		if [[ $port == *:* ]]; then
+			host=${port%:*} host=${host#*@} host=${host//[][]/}
+			[[ -e /run/netns/$host ]] || ip netns add "$host"
+			ip link set dev "p$n" netns "$host"
+			ip -n "$host" link set dev "p$n" name "${port##*:}" up
+		else
+			ip link set dev "p$n" name "$port" up
+		fi
 	done
 	wait_for switch_is_forwarding "$n"
 }
