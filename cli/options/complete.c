@@ -95,7 +95,8 @@ static bool names_file(const char *placeholder)
 static void complete_value(const char *placeholder, const char *const *choices, const char *typed)
 {
 	puts(names_file(placeholder) ? "files" : "words");
-	if (!strcmp(placeholder, "PORT") || !strcmp(placeholder, "[PORT...]"))
+	if (!strcmp(placeholder, "PORT") || !strcmp(placeholder, "IFACE") ||
+	    !strcmp(placeholder, "[PORT...]"))
 		offer_ports(typed);
 	for (; choices && *choices; choices++)
 		offer(typed, earlier_items(typed), *choices);

@@ -19,6 +19,16 @@
 #include "util/interrupt.h"
 #include "util/progress.h"
 
+static int refuse_missing(const struct command *command, size_t given)
+{
+	const char *word = command->arguments;
+
+	while (given-- && strchr(word, ' '))
+		word = strchr(word, ' ') + 1;
+	return fail(EXIT_USAGE, "%.*s is missing; see 'dctest %s --help'", (int)strcspn(word, " "),
+		    word, command->name);
+}
+
 static int check_arguments(const struct invocation *call)
 {
 	const struct command *command = call->command;
@@ -31,8 +41,7 @@ static int check_arguments(const struct invocation *call)
 		return fail(EXIT_USAGE, "unexpected argument '%s'; see 'dctest %s --help'",
 			    call->arguments[command->max_arguments], command->name);
 	if (call->argument_count < command->min_arguments)
-		return fail(EXIT_USAGE, "%s is missing; see 'dctest %s --help'", command->arguments,
-			    command->name);
+		return refuse_missing(command, call->argument_count);
 	return 0;
 }
 

@@ -114,6 +114,8 @@ test_slips_get_a_hint()
 {
 	expect_exit 2 "$DCTEST" throughput --ports a b
 	assert_match "$(<stderr)" "'b'.*--ports A,B"
+	expect_exit 2 "$DCTEST" compare baseline.json
+	assert_match "$(<stderr)" '^dctest: RESULT is missing'
 	expect_exit 2 "$DCTEST" lab exec vm0 ping -c1 vm1
 	assert_match "$(<stderr)" "put -- before 'ping'"
 	expect_exit 2 "$DCTEST" lab exec vm0 --timeout 5 -- ping
