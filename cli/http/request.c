@@ -284,7 +284,7 @@ static bool starts_with(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
-static char *hide_word(const char *word, const char *before)
+char *request_hide_word(const char *word, const char *before)
 {
 	if (!strcmp(before, "--body"))
 		return xstrdup(HIDDEN);
@@ -302,9 +302,10 @@ void request_hide_secrets(struct result *result)
 
 	/* Backwards, so that the word before is still as it was typed. */
 	for (size_t i = json_object_array_length(words); i-- > 1;) {
-		char *word =
-			hide_word(json_object_get_string(json_object_array_get_idx(words, i)),
-				  json_object_get_string(json_object_array_get_idx(words, i - 1)));
+		char *word = request_hide_word(json_object_get_string(
+						       json_object_array_get_idx(words, i)),
+					       json_object_get_string(
+						       json_object_array_get_idx(words, i - 1)));
 
 		json_object_array_put_idx(words, i, value_from_text(word));
 		free(word);

@@ -36,6 +36,8 @@ void request_close(struct target *target);
 
 /* Takes header values, bodies and the private parts of URLs out of the recorded command. */
 void request_hide_secrets(struct result *result);
+/* The same for one word of a command. The caller frees it. */
+char *request_hide_word(const char *word, const char *before);
 
 extern const struct option_type option_per_second; /* double, above 0 */
 extern const struct option_type option_bytes;	   /* uint64_t */

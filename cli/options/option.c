@@ -246,6 +246,13 @@ const void *options_get(const struct options *options, const struct option_group
 	return NULL;
 }
 
+const void *options_field(const struct options *options, const char *name)
+{
+	const struct slot *slot = find_slot(options, name);
+
+	return slot ? slot->field : NULL;
+}
+
 bool options_given(const struct options *options, const char *name)
 {
 	const struct slot *slot = find_slot(options, name);

@@ -122,6 +122,9 @@ int options_read_environment(struct options *options);
 /* The struct of @group, or NULL if the command does not take that group. */
 const void *options_get(const struct options *options, const struct option_group *group);
 
+/* The field of the option @name, for code that knows the name but not the group. Or NULL. */
+const void *options_field(const struct options *options, const char *name);
+
 /* False for a default, and for an option that the command does not take. */
 bool options_given(const struct options *options, const char *name);
 
