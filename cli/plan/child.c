@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "agent/rsh.h"
+#include "http/request.h"
 #include "lab/exec.h"
 #include "plan/child.h"
 #include "plan/scope.h"
@@ -94,6 +95,15 @@ static void __noreturn run_command(const struct launch *launch)
 	give_up(argv[0]);
 }
 
+static char *remote_line(const struct launch *launch)
+{
+	char **agent;
+
+	if (!launch->is_dctest || !launch->agent || rsh_split("--agent", launch->agent, &agent))
+		return shell_line(launch->argv);
+	return xasprintf("%s %s", shell_line(agent), shell_line(launch->argv + 1));
+}
+
 static int start_command(struct supervisor *self)
 {
 	bool remote = self->launch->place.host;
@@ -116,7 +126,7 @@ static int start_command(struct supervisor *self)
 	close(errors[1]);
 	self->input = remote ? input[1] : -1;
 	if (remote)
-		dprintf(self->input, remote_script, shell_line(self->launch->argv));
+		dprintf(self->input, remote_script, remote_line(self->launch));
 	self->fds[OUTPUT] = (struct pollfd){ output[0], POLLIN, 0 };
 	self->fds[ERRORS] = (struct pollfd){ errors[0], POLLIN, 0 };
 	self->fds[COMMAND] = (struct pollfd){ pidfd_open(self->pid, 0), POLLIN, 0 };
@@ -225,6 +235,19 @@ static void __noreturn supervise(const struct launch *launch, int connection, in
 	kill(-self.pid, SIGKILL);
 	waitpid(self.pid, NULL, 0);
 	_exit(0);
+}
+
+char *launch_describe(const struct launch *launch)
+{
+	struct name_list words = {};
+	char *line;
+
+	for (char *const *word = launch->argv; *word; word++)
+		list_push(words, request_hide_word(*word, word == launch->argv ? "" : word[-1]));
+	list_push(words, NULL);
+	line = shell_line(words.items);
+	names_free(&words);
+	return line;
 }
 
 int child_start(struct child *child, const struct launch *launch)

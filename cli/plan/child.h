@@ -24,6 +24,7 @@ struct launch {
 	struct place place;
 	const char *lab;
 	const char *rsh;
+	const char *agent; /* how to run dctest on another host, or NULL */
 	bool is_dctest;	   /* so this very program serves, except on another host */
 	const char *ready; /* what it prints once it is ready, or NULL */
 };
@@ -44,6 +45,9 @@ struct child {
 	bool ready;
 	struct child_news news;
 };
+
+/* Its command line for people, without what the HTTP commands would hide. The caller frees it. */
+char *launch_describe(const struct launch *launch);
 
 int child_start(struct child *child, const struct launch *launch);
 void child_take_news(struct child *child);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "agent/rsh.h"
+#include "http/request.h"
 #include "lab/file.h"
 #include "plan/gym.h"
 #include "plan/plan.h"
@@ -71,10 +72,10 @@ static char *find_folder(const struct plan *plan, const char *path)
 	return folder ?: realpath(".", NULL) ?: xstrdup("/");
 }
 
-static int check_rsh(const char *rsh)
+static int check_words(const char *option, const char *text)
 {
 	char **words = NULL;
-	int err = rsh ? rsh_split("--rsh", rsh, &words) : 0;
+	int err = text ? rsh_split(option, text, &words) : 0;
 
 	rsh_free(words);
 	return err;
@@ -85,12 +86,41 @@ int plan_load(struct plan *plan, const char *path, const struct plan_options *op
 	int err;
 
 	*plan = (struct plan){ .options = *options };
-	err = check_rsh(options->rsh) ?: document_load(path, &plan->document);
+	err = check_words("--rsh", options->rsh) ?: check_words("--agent", options->agent);
+	err = err ?: document_load(path, &plan->document);
 	if (err)
 		return err;
 	plan->is_gym = gym_find_descriptor(plan->document);
 	plan->folder = find_folder(plan, path);
 	return plan->is_gym ? gym_read_plan(plan) : read_own(plan);
+}
+
+static void hide_secrets(struct node *node, const char *before)
+{
+	if (node->text)
+		tree_set_text(node, request_hide_word(node->text, before));
+	for (size_t i = 0; i < node->count; i++) {
+		struct node *item = node->items[i];
+
+		if (item->key)
+			hide_secrets(item, tree_has_key(item, "header") ? "--header"
+					   : tree_has_key(item, "body") ? "--body"
+									: "");
+		else
+			hide_secrets(item, *before || !i ? before : node->items[i - 1]->text ?: "");
+	}
+}
+
+struct json_object *plan_to_json(const struct plan *plan)
+{
+	struct node *copy = tree_copy(plan->document);
+	struct json_object *json;
+
+	if (!plan->is_gym)
+		hide_secrets(copy, "");
+	json = tree_to_json(copy);
+	node_free(copy);
+	return json;
 }
 
 struct node *plan_expectations(const struct plan *plan)

@@ -10,7 +10,7 @@
 #define PLAN_IMAGES_MAX 256
 
 struct plan_options {
-	const char *rsh;
+	const char *rsh, *agent;
 	const char *const *images; /* IMAGE=COMMAND */
 	size_t image_count;
 	const char *const *expectations; /* besides the file's */
@@ -68,6 +68,9 @@ int plan_load(struct plan *plan, const char *path, const struct plan_options *op
 /* Then, in plan->folder: builds every combination, and runs nothing. */
 int plan_check(struct plan *plan);
 void plan_release(struct plan *plan);
+
+/* For the result: without what the HTTP commands would hide. */
+struct json_object *plan_to_json(const struct plan *plan);
 
 /* The file's own expectations. */
 struct node *plan_expectations(const struct plan *plan);

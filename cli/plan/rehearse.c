@@ -4,7 +4,6 @@
 
 #include "plan/execute.h"
 #include "plan/layout.h"
-#include "plan/scope.h"
 #include "plan/tree.h"
 #include "util/text.h"
 
@@ -47,7 +46,7 @@ static void list_lab(const struct listing *listing, const struct lab *lab)
 
 static void list_launch(const struct listing *listing, char *stage, const struct launch *launch)
 {
-	add_line(listing, stage, place_name(&launch->place), shell_line(launch->argv));
+	add_line(listing, stage, place_name(&launch->place), launch_describe(launch));
 }
 
 static void list_hooks(const struct listing *listing, const struct setup *setup, enum stage stage)

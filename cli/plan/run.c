@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "agent/agents.h"
 #include "lab/file.h"
 #include "options/command.h"
 #include "options/common.h"
@@ -19,12 +20,10 @@
 #include "util/text.h"
 
 #define PORTS_VARIABLE "DCTEST_PORTS"
-#define RSH_VARIABLE   "DCTEST_RSH"
 
 struct run_options {
 	bool dry_run, restart;
 	const char *journal;
-	const char *rsh;
 	OPTION_LIST(const char *) images;
 };
 
@@ -44,12 +43,6 @@ static const struct option_spec specs[] = {
 	  .type = &option_flag,
 	  FIELD(restart),
 	  .help = "Drop the trials of an interrupted run, in place of resuming it" },
-	{ .name = "rsh",
-	  .type = &option_string,
-	  FIELD(rsh),
-	  .placeholder = "COMMAND",
-	  .variable = RSH_VARIABLE,
-	  .help = "Reach other hosts with this in place of ssh" },
 	{ .name = "image",
 	  .type = &option_string,
 	  .flags = OPTION_REPEATS,
@@ -101,11 +94,27 @@ static int check_images(bool dry_run)
 	return 0;
 }
 
+static const char *option_text(const struct invocation *call, const char *name)
+{
+	return *(const char *const *)options_field(call->options, name);
+}
+
+/* For probes that have ports on other hosts. */
+static void hand_down_options(const struct invocation *call)
+{
+	for (const struct option_spec *spec = agent_group.specs; spec->name; spec++) {
+		if (spec->variable && spec->type == &option_string &&
+		    options_given(call->options, spec->name))
+			setenv(spec->variable, option_text(call, spec->name), true);
+	}
+}
+
 static int load(const struct invocation *call)
 {
 	const struct output_options *output = options_get(call->options, &output_group);
 	const struct run_options *options = options_get(call->options, &run_group);
-	const struct plan_options given = { .rsh = options->rsh,
+	const struct plan_options given = { .rsh = option_text(call, "rsh"),
+					    .agent = option_text(call, "agent"),
 					    .images = options->images.items,
 					    .image_count = options->images.count,
 					    .expectations = output->expectations.items,
@@ -141,7 +150,7 @@ static int open_result(const struct invocation *call, struct result **result)
 	*result = plan_result_create(dry_run ? "dry-run" : "run",
 				     dry_run ? &dry_run_layout : &run_layout, &plan->design,
 				     call->argv);
-	object_put((*result)->document, "plan", tree_to_json(plan->document));
+	object_put((*result)->document, "plan", plan_to_json(plan));
 	result_set_ports_named(*result, !plan->on_builtin);
 	list_each(departure, plan->departures)
 		result_add_departure(*result, "%s", departure);
@@ -201,8 +210,7 @@ static int run_plan(const struct invocation *call)
 	/* Traffic that is meant for a lab must not leave by this machine's own ports. */
 	if (state.plan.has_lab)
 		unsetenv(PORTS_VARIABLE);
-	if (options->rsh)
-		setenv(RSH_VARIABLE, options->rsh, true);
+	hand_down_options(call);
 	err = open_journal(call) ?: enter_plan_folder();
 	err = err ?: go_home(plan_execute(&state.plan, &state.journal, call->result));
 	return err ?: interrupted() ? -EINTR : judge_expectations(call->result);
@@ -226,7 +234,7 @@ static const struct command run_command = {
 		"dctest run plan.yaml --dry-run",
 		"dctest run plan.yaml --expect 'fwd.throughput_percent >= 90'",
 		"dctest run vnf-br.json --image 'vnf/bypass:0.1=./bypass &' -o out.vnfbr.json"),
-	.options = OPTION_GROUPS(&run_group),
+	.options = OPTION_GROUPS(&run_group, &agent_group),
 	.arguments = "PLAN",
 	.min_arguments = 1,
 	.max_arguments = 1,

@@ -24,7 +24,7 @@ static int refuse_count(const struct node *place)
 	return node_fail(place, "more than %d; use fewer", PLAN_STEPS_MAX);
 }
 
-static int read_hooks(struct setup *setup, const struct site *site)
+static int read_hooks(struct setup *setup, const struct venue *venue)
 {
 	struct node *hooks = node_get(setup->tree, "hooks");
 	int err = file_check_keys(hooks, stage_names);
@@ -41,7 +41,7 @@ static int read_hooks(struct setup *setup, const struct site *site)
 
 			err = step_read(list_push(setup->hooks[stage],
 						  step_create(name, STEP_HOOK, item)),
-					site);
+					venue);
 		}
 	}
 	return err;
@@ -69,7 +69,7 @@ static int find_partner(struct step *step, const struct step_list *probes)
 	return err;
 }
 
-static int read_steps(struct setup *setup, enum step_role role, struct site *site)
+static int read_steps(struct setup *setup, enum step_role role, struct venue *venue)
 {
 	struct step_list *steps = role == STEP_PROBE ? &setup->probes : &setup->monitors;
 	struct node *map = node_get(setup->tree, role == STEP_PROBE ? "probes" : "monitors");
@@ -77,8 +77,8 @@ static int read_steps(struct setup *setup, enum step_role role, struct site *sit
 
 	if (!err && map && map->count > PLAN_STEPS_MAX)
 		return refuse_count(map);
-	for (site->index = 0; !err && map && site->index < map->count; site->index++) {
-		struct node *item = map->items[site->index];
+	for (venue->index = 0; !err && map && venue->index < map->count; venue->index++) {
+		struct node *item = map->items[venue->index];
 		struct step *step;
 
 		if (name_check(item->key))
@@ -86,7 +86,7 @@ static int read_steps(struct setup *setup, enum step_role role, struct site *sit
 		if (!strcmp(item->key, "summary") || find_step(&setup->probes, item->key))
 			return node_fail(item, "this name is taken; choose another");
 		step = list_push(*steps, step_create(xstrdup(item->key), role, item));
-		err = step_read(step, site) ?: find_partner(step, steps);
+		err = step_read(step, venue) ?: find_partner(step, steps);
 	}
 	return err;
 }
@@ -184,7 +184,9 @@ static int prepare_expectations(struct setup *setup, const struct plan *plan)
 int setup_create(struct setup *setup, struct plan *plan, const struct point *point,
 		 const char *lab_name)
 {
-	struct site site = { .lab_name = lab_name, .rsh = plan->options.rsh };
+	struct venue venue = { .lab_name = lab_name,
+			       .rsh = plan->options.rsh,
+			       .agent = plan->options.agent };
 	struct expansion expansion;
 	int err = plan_expand(plan, point, &expansion);
 
@@ -196,9 +198,9 @@ int setup_create(struct setup *setup, struct plan *plan, const struct point *poi
 	free(expansion.lab_path);
 	if (!err && plan->is_gym)
 		err = gym_address_lab(setup->tree, setup->lab);
-	site.lab = setup->lab;
-	err = err ?: read_hooks(setup, &site) ?: read_steps(setup, STEP_PROBE, &site);
-	err = err ?: read_steps(setup, STEP_MONITOR, &site) ?: check_measures(setup);
+	venue.lab = setup->lab;
+	err = err ?: read_hooks(setup, &venue) ?: read_steps(setup, STEP_PROBE, &venue);
+	err = err ?: read_steps(setup, STEP_MONITOR, &venue) ?: check_measures(setup);
 	return err ?: prepare_expectations(setup, plan);
 }
 

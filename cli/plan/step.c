@@ -26,7 +26,7 @@ void words_add(struct name_list *words, const char *fmt, ...)
 	words->count--;
 }
 
-int place_read(struct node *node, struct node *host, const struct site *site, struct place *place)
+int place_read(struct node *node, struct node *host, const struct venue *venue, struct place *place)
 {
 	int err = node_text(node, &place->node) ?: node_text(host, &place->host);
 
@@ -34,10 +34,10 @@ int place_read(struct node *node, struct node *host, const struct site *site, st
 		return err;
 	if (node && host)
 		return node_fail(host, "'%s' is given too; keep one of them", node->key);
-	if (node && !site->lab)
+	if (node && !venue->lab)
 		return node_fail(node,
 				 "the plan has no lab; add one, or name a machine with 'host'");
-	if (node && !lab_need(site->lab, place->node))
+	if (node && !lab_need(venue->lab, place->node))
 		return file_blame(node);
 	return host && rsh_check_host(place->host) ? file_blame(host) : 0;
 }
@@ -270,28 +270,29 @@ struct step *step_create(char *name, enum step_role role, struct node *source)
 	return step;
 }
 
-static int read_hook(struct step *step, const struct site *site)
+static int read_hook(struct step *step, const struct venue *venue)
 {
 	step->tool = &command_tool;
-	return command_tool.build(step, site)
+	return command_tool.build(step, venue)
 		       ?: time_read(node_get(step->source, "timeout"), &step->schedule.timeout_ns);
 }
 
-int step_read(struct step *step, const struct site *site)
+int step_read(struct step *step, const struct venue *venue)
 {
-	int err = place_read(node_get(step->source, "node"), node_get(step->source, "host"), site,
+	int err = place_read(node_get(step->source, "node"), node_get(step->source, "host"), venue,
 			     &step->launch.place);
 
 	if (step->role == STEP_HOOK) {
-		err = err ?: read_hook(step, site);
+		err = err ?: read_hook(step, venue);
 	} else {
-		err = err ?: choose_tool(step) ?: step->tool->build(step, site);
+		err = err ?: choose_tool(step) ?: step->tool->build(step, venue);
 		err = err ?: read_schedule(step) ?: read_metrics(step);
 	}
 	step->launch.argv = step->argv.items;
 	step->server.argv = step->server_argv.items;
-	step->launch.lab = step->server.lab = site->lab_name;
-	step->launch.rsh = step->server.rsh = site->rsh;
+	step->launch.lab = step->server.lab = venue->lab_name;
+	step->launch.agent = venue->agent;
+	step->launch.rsh = step->server.rsh = venue->rsh;
 	return err;
 }
 

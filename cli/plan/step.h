@@ -55,17 +55,17 @@ struct step {
 };
 
 /* What a step is built in. */
-struct site {
+struct venue {
 	const struct lab *lab; /* may be NULL */
 	const char *lab_name;
-	const char *rsh;
+	const char *rsh, *agent;
 	size_t index; /* among the probes */
 };
 
 struct tool {
 	const char *name;
 	/* Reads step->source, and fills in the command and what it offers. */
-	int (*build)(struct step *step, const struct site *site);
+	int (*build)(struct step *step, const struct venue *venue);
 	/* Gives what @child printed the shape of a result, of which "results" alone is needed. */
 	int (*parse)(const struct step *step, struct child *child, struct json_object **document);
 };
@@ -77,12 +77,13 @@ bool dctest_takes_script(struct node *map, const char *key);
 
 /* Takes over @name. A step is to be freed even if it could not be read. */
 struct step *step_create(char *name, enum step_role role, struct node *source);
-int step_read(struct step *step, const struct site *site);
+int step_read(struct step *step, const struct venue *venue);
 void step_free(struct step *step);
 
 /* For tools. */
 void words_add(struct name_list *words, const char *fmt, ...) __printf(2, 3);
-int place_read(struct node *node, struct node *host, const struct site *site, struct place *place);
+int place_read(struct node *node, struct node *host, const struct venue *venue,
+	       struct place *place);
 int time_read(struct node *node, uint64_t *time_ns);
 /* Fails with its exit status and its last words. */
 int child_refuse(struct child *child);

@@ -6,7 +6,7 @@
 #include "plan/step.h"
 #include "util/error.h"
 
-static int build(struct step *step, const struct site *site)
+static int build(struct step *step, const struct venue *venue)
 {
 	struct node *map = step->source->kind == NODE_TEXT ? NULL : step->source;
 	struct node *command = map ? node_get(map, "command") : step->source;

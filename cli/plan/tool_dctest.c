@@ -14,9 +14,8 @@
 
 struct draft {
 	struct step *step;
-	const struct site *site;
+	const struct venue *venue;
 	const struct command *command;
-	const struct option_group **groups;
 	struct options *options;
 };
 
@@ -148,19 +147,19 @@ static int settle_ports(struct draft *draft)
 {
 	const struct port_options *ports = options_get(draft->options, &port_group);
 	struct step *step = draft->step;
-	const struct lab *lab = place_name(&step->launch.place) ? NULL : draft->site->lab;
+	const struct lab *lab = place_name(&step->launch.place) ? NULL : draft->venue->lab;
 	int err = 0;
 
 	if (!ports || options_given(draft->options, "read"))
 		return 0;
 	if (lab && !ports->lab) {
-		words_add(&step->argv, "--lab=%s", draft->site->lab_name);
+		words_add(&step->argv, "--lab=%s", draft->venue->lab_name);
 		for (size_t i = 0; i < ports->ports.count; i++)
 			err = err ?: check_lab_port(lab, ports->ports.items[i]);
 		for (size_t i = 0; i < ports->to.count; i++)
 			err = err ?: check_lab_port(lab, ports->to.items[i]);
 	}
-	if (!draft->site->lab && !step->launch.place.host)
+	if (!draft->venue->lab && !step->launch.place.host)
 		err = err ?: options_read_environment(draft->options);
 	if (err || port_options_check(ports))
 		return file_blame(node_get(step->source, "ports") ?: step->source);
@@ -185,49 +184,30 @@ static int settle_monitor(struct draft *draft)
 		return node_fail(step->source,
 				 "a node shares this machine; watch it with 'cgroup'");
 	if (node)
-		err = add_option(draft, step->source, "lab", draft->site->lab_name)
+		err = add_option(draft, step->source, "lab", draft->venue->lab_name)
 			      ?: add_option(draft, step->source, "node", node);
 	if (!err && monitor_check_options(draft->command, draft->options))
 		return file_blame(step->source);
 	return err;
 }
 
-/* Where the value of the option @name is, and of what kind. NULL if the command has none. */
-static const void *find_value(const struct draft *draft, const char *name,
-			      const struct option_spec **spec)
-{
-	for (const struct option_group **group = draft->groups; *group; group++) {
-		for (*spec = (*group)->specs; (*spec)->name; ++*spec) {
-			if (!strcmp((*spec)->name, name))
-				return (const char *)options_get(draft->options, *group) +
-				       (*spec)->offset;
-		}
-	}
-	return NULL;
-}
-
 /* A search runs at least one trial of the full length for each frame size. */
 static void estimate(struct draft *draft)
 {
-	const struct option_spec *spec;
-	const uint64_t *duration_ns = find_value(draft, "duration", &spec);
+	const struct options *options = draft->options;
+	const uint64_t *duration_ns = options_field(options, "duration");
 	struct step *step = draft->step;
-	OPTION_LIST(void) sizes;
-	const void *value;
+	OPTION_LIST(void) sizes = {};
 
 	step->open_ended = true;
-	if (!duration_ns || spec->type != &option_duration ||
-	    options_given(draft->options, "count"))
+	if (!duration_ns || options_given(options, "count"))
 		return;
 	/* The built-in switch has shorter trials of its own. */
-	if (step->on_builtin && !options_given(draft->options, "duration"))
+	if (step->on_builtin && !options_given(options, "duration"))
 		return;
-	step->expected_ns = *duration_ns;
-	value = find_value(draft, "size", &spec);
-	if (value && spec->flags & OPTION_COMMAS) {
-		memcpy(&sizes, value, sizeof(sizes));
-		step->expected_ns *= sizes.count ?: 1;
-	}
+	if (options_field(options, "size") && options_find(options, "size")->flags & OPTION_COMMAS)
+		memcpy(&sizes, options_field(options, "size"), sizeof(sizes));
+	step->expected_ns = *duration_ns * (sizes.count ?: 1);
 }
 
 static void offer(struct step *step, const struct column *columns)
@@ -280,15 +260,16 @@ static int build_line(struct draft *draft)
 	return err ?: settle_ports(draft) ?: add_arguments(draft);
 }
 
-static int build(struct step *step, const struct site *site)
+static int build(struct step *step, const struct venue *venue)
 {
-	struct draft draft = { .step = step, .site = site };
+	struct draft draft = { .step = step, .venue = venue };
 	int err = find_command(&draft);
+	const struct option_group **groups;
 
 	if (err)
 		return err;
-	draft.groups = command_option_groups(draft.command);
-	draft.options = options_create(draft.groups, draft.command->defaults);
+	groups = command_option_groups(draft.command);
+	draft.options = options_create(groups, draft.command->defaults);
 	err = build_line(&draft);
 	if (!err) {
 		estimate(&draft);
@@ -297,7 +278,7 @@ static int build(struct step *step, const struct site *site)
 		offer_layout(step, draft.command->layout);
 	}
 	options_destroy(draft.options);
-	free(draft.groups);
+	free(groups);
 	return err;
 }
 

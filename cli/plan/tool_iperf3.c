@@ -7,10 +7,12 @@
 #include "plan/tree.h"
 #include "util/error.h"
 
-#define FIRST_PORT    5201
-#define SLACK_NS      (60 * NSEC_PER_SEC)
-#define REACHED_SHARE 0.99
-#define FAULT	      (COLUMN_LOWER_IS_BETTER | COLUMN_GROWS_WITH_LOAD)
+#define FIRST_PORT	5201
+#define SLACK_NS	(60 * NSEC_PER_SEC)
+#define REACHED_SHARE	0.99
+#define UNDER_WAY_MIN	2
+#define UNDER_WAY_SHARE 0.01
+#define FAULT		(COLUMN_LOWER_IS_BETTER | COLUMN_GROWS_WITH_LOAD)
 
 static const struct column columns[] = {
 	COLUMN("bits_per_second", "", UNIT_BPS,
@@ -59,16 +61,16 @@ static int read_settings(struct node *map, struct settings *settings)
 	return 0;
 }
 
-static int build_server(struct step *step, const struct site *site, unsigned int port)
+static int build_server(struct step *step, const struct venue *venue, unsigned int port)
 {
 	struct node *map = step->source;
 	struct node *node = node_get(map, "server-node"), *host = node_get(map, "server-host");
 	int err;
 
-	if (!node && !host && site->lab && step->launch.place.node &&
-	    lab_find(site->lab, tree_text(map, "server")))
+	if (!node && !host && venue->lab && step->launch.place.node &&
+	    lab_find(venue->lab, tree_text(map, "server")))
 		node = node_get(map, "server");
-	err = place_read(node, host, site, &step->server.place);
+	err = place_read(node, host, venue, &step->server.place);
 	if (err || !place_name(&step->server.place))
 		return err;
 	words_add(&step->server_argv, "iperf3");
@@ -79,10 +81,10 @@ static int build_server(struct step *step, const struct site *site, unsigned int
 	return 0;
 }
 
-static int build(struct step *step, const struct site *site)
+static int build(struct step *step, const struct venue *venue)
 {
 	struct settings settings = { .duration_ns = 10e9,
-				     .port = FIRST_PORT + site->index,
+				     .port = FIRST_PORT + venue->index,
 				     .parallel = 1 };
 	int err = read_settings(step->source, &settings);
 
@@ -91,7 +93,7 @@ static int build(struct step *step, const struct site *site)
 	if (settings.udp && !settings.rate_bps)
 		return node_fail(step->source, "UDP is sent at a set rate; give 'rate'");
 	/* A server that is not started here is where iperf3 puts it. */
-	err = build_server(step, site, settings.port);
+	err = build_server(step, venue, settings.port);
 	if (!step->server_argv.count && !node_get(step->source, "port"))
 		settings.port = FIRST_PORT;
 
@@ -119,6 +121,25 @@ static int build(struct step *step, const struct site *site)
 	return err;
 }
 
+/*
+ * iperf3 notices a loss only by a later datagram, so a device that stops for good loses nothing by
+ * its count. A few datagrams are always under way when the receiver stops counting.
+ */
+static void read_loss(struct json_object *sent, struct json_object *received,
+		      struct json_object *row)
+{
+	double packets = field_number(sent, "packets"),
+	       lost = field_number(received, "lost_packets");
+	double unseen = round(packets *
+			      (1 - field_number(received, "bytes") / field_number(sent, "bytes")));
+
+	if (unseen - lost > fmax(UNDER_WAY_MIN, UNDER_WAY_SHARE * packets) || unseen == packets)
+		lost = unseen;
+	field_put_number(row, "packets", packets);
+	field_put_number(row, "lost_packets", lost);
+	field_put_number(row, "lost_percent", 100 * lost / packets);
+}
+
 /* What arrived. For UDP, "sum" has the sender's rate however much was lost. */
 static void read_end(const struct step *step, struct json_object *end, struct json_object *row)
 {
@@ -131,12 +152,7 @@ static void read_end(const struct step *step, struct json_object *end, struct js
 	field_put_number(row, "retransmits", field_number(sent, "retransmits"));
 	if (!step->intended_bps)
 		return;
-	field_put_number(row, "packets", field_number(received, "packets"));
-	field_put_number(row, "lost_packets", field_number(received, "lost_packets"));
-	/* It notices a loss only by a later datagram, so if none came it reports none. */
-	field_put_number(row, "lost_percent",
-			 field_number(received, "bytes") ? field_number(received, "lost_percent")
-							 : 100);
+	read_loss(sent, received, row);
 	field_put_number(row, "jitter_ns", field_number(received, "jitter_ms") * NSEC_PER_MSEC);
 	if (field_number(row, "sent_bps") < REACHED_SHARE * step->intended_bps)
 		field_put_text(row, "limited_by", "tester");

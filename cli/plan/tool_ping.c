@@ -23,7 +23,7 @@ static const struct column columns[] = { COLUMN("sent", "", UNIT_COUNT, 0),
 						COLUMN_LOWER_IS_BETTER),
 					 {} };
 
-static int build(struct step *step, const struct site *site)
+static int build(struct step *step, const struct venue *venue)
 {
 	uint64_t count = 10, size = 56;
 	struct node *map = step->source;

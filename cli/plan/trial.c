@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "plan/scope.h"
 #include "plan/trial.h"
 #include "util/clock.h"
 #include "util/error.h"
@@ -63,7 +62,7 @@ static void close_run(struct trial *trial, struct actor *actor)
 {
 	const struct step *step = actor->step;
 	struct json_object *run = field_add_entry(trial->record, "runs");
-	char *line = shell_line(launch_of(actor)->argv);
+	char *line = launch_describe(launch_of(actor));
 
 	field_put_text(run, "probe", step->name);
 	field_put_text(run, "tool", step->run);

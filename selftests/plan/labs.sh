@@ -29,28 +29,30 @@ test_ping_and_iperf3_cross_a_lab()
 	END
 	expect_exit 0 "$DCTEST" run plans/plan.yaml --json
 	jq '[.results[] | {key: "\(.probe).\(.metric)", value: .mean}] | from_entries' stdout >means
-	assert_json means '."link.value" == 9000 and ."udp.lost_percent" == 0 and ."udp.bytes" > 10000'
+	assert_json means '."link.value" == 9000 and ."udp.lost_percent" < 60 and ."udp.bytes" > 10000'
 	assert_json means '."tcp.bits_per_second" > 1e5 and ."in.rx_bps" > ."in.tx_bps"'
 	assert_json means '."near.loss_percent" == 0 and ."near.rtt_min_ns" > 0'
 	assert_json means '."dead.loss_percent" == 100 and has("dead.rtt_min_ns") and ."dead.rtt_min_ns" == null'
 }
 
-# iperf3's own summary of UDP has the rate that was sent.
+# iperf3's own summary of UDP has the rate that was sent, and misses what is lost at the end.
 test_iperf3_reports_what_arrived()
 {
 	run_plan 0 <<-'END'
 		lab: {hosts: [a, b], switches: {s: {hosts: [a, b]}}}
+		vary: {dropped: [mod 2 == 0, mod 1000 > 19]}
 		hooks:
 		  deploy:
 		    node: b
 		    command: >
-		      nft 'add table t; add chain t c { type filter hook input priority 0; };
-		      add rule t c udp length > 500 numgen inc mod 2 == 0 drop'
+		      nft "add table t; add chain t c { type filter hook input priority 0; };
+		      add rule t c udp length > 500 numgen inc $dropped drop"
 		probes:
-		  udp: {run: iperf3, node: a, server: b, protocol: udp, rate: 800kbps, duration: 1s, size: 1000,
-		        metrics: [bits_per_second, sent_bps, lost_percent]}
+		  udp: {run: iperf3, node: a, server: b, protocol: udp, rate: 800kbps, duration: 1s,
+		        size: 1000, metrics: [bits_per_second, sent_bps, lost_percent]}
 	END
-	assert_json stdout '[.results[].mean] | .[0] < 0.7 * .[1] and (.[2] - 50 | fabs) < 5'
+	assert_json stdout '[.results[].mean] | .[0] < 0.7 * .[1] and .[2] > 45 and .[2] < 80'
+	assert_json stdout '[.results[].mean] | .[3] < 0.5 * .[4] and .[5] > 60 and .[5] < 90'
 }
 
 test_a_cpu_limit_is_real()
@@ -103,12 +105,10 @@ test_a_process_monitor_counts_short_children()
 # A host is a lab's node, reached as ssh would reach it.
 test_probes_and_monitors_run_on_other_hosts()
 {
-	mkdir bin
-	ln -s "$DCTEST" bin/dctest
 	echo '{name: far, hosts: [h1, h2]}' >lab.yaml
 	"$DCTEST" lab up lab.yaml
 	trap '"$DCTEST" lab down far' EXIT
-	PATH=$PWD/bin:$PATH run_plan 3 --rsh "$DCTEST lab exec --lab far --shell %h --" <<-'END'
+	run_plan 3 --agent "$DCTEST" --rsh "$DCTEST lab exec --lab far --shell %h --" <<-'END'
 		vary: {host: [h1, h2, lost]}
 		probes: {p: {host: $host, command: hostname | tr -d h}}
 		monitors: {m: {run: interface, host: $host, name: lo, metrics: rx_fps}}

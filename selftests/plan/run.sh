@@ -143,6 +143,20 @@ test_values_stay_text()
 	expect_exit 1 grep '<b>' result.html
 }
 
+test_http_secrets_stay_out_of_results()
+{
+	run_plan 3 -o result.json -o result.html -o result.vnfbr.json <<-'END'
+		probes:
+		  h: {run: http, arguments: 'http://me:s3cret@127.0.0.1:9/?key=s3cret', body: s3cret,
+		      header: ['A: s3cret', 'B: s3cret'], duration: 10ms}
+		  c: {command: [sh, -c, echo 1, -H, 'C: s3cret']}
+	END
+	assert_json result.json '.summary.trials[0].runs[0].command | test("dctest http .*127.0.0.1:9/")'
+	"$DCTEST" run plan.yaml --dry-run >listing
+	cat stdout stderr result.* listing >all
+	expect_exit 1 grep s3cret all
+}
+
 test_a_failure_costs_only_its_trial()
 {
 	run_plan 3 -o result.json <<-'END'
