@@ -145,14 +145,13 @@ static void prepare(struct analysis *analysis)
 bool analysis_add(struct analysis *analysis, struct json_object *record)
 {
 	const char *error = field_text(record, "error");
-	struct json_object_iter at;
 	struct point point;
 
 	if (!record_point(record, analysis->design, &point))
 		return false;
 	prepare(analysis);
-	json_object_object_foreachC(field_get(record, "findings"), at)
-		add_finding(analysis, &point, at.key, at.val);
+	field_each(at, field_get(record, "findings"))
+		add_finding(analysis, &point, at.key, at.value);
 	add_setup(analysis, record);
 	add_trial(analysis, &point, record);
 

@@ -53,7 +53,8 @@ static struct variation between_levels(struct batches *batches)
 {
 	struct variation variation = {};
 
-	qsort(batches->items, batches->count, sizeof(*batches->items), compare_settings);
+	if (batches->count)
+		qsort(batches->items, batches->count, sizeof(*batches->items), compare_settings);
 	for (size_t first = 0, end = 0; first < batches->count; first = end) {
 		double sum = 0, count = 0;
 

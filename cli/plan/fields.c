@@ -49,6 +49,20 @@ size_t field_ordinal(struct json_object *map, const char *key, size_t max)
 	return number >= 1 && number <= (double)max && number == floor(number) ? (size_t)number : 0;
 }
 
+struct field field_from(struct lh_entry *entry)
+{
+	if (!entry)
+		return (struct field){};
+	return (struct field){ lh_entry_k(entry), lh_entry_v(entry), lh_entry_next(entry) };
+}
+
+struct field field_first(struct json_object *map)
+{
+	struct lh_table *table = json_object_get_object(map);
+
+	return field_from(table ? lh_table_head(table) : NULL);
+}
+
 size_t field_count(struct json_object *list)
 {
 	return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;

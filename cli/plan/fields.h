@@ -16,6 +16,19 @@ double number_of(struct json_object *value);
 /* 0 unless it is a whole number from 1 to @max. */
 size_t field_ordinal(struct json_object *map, const char *key, size_t max);
 
+struct field {
+	const char *key; /* NULL past the end */
+	struct json_object *value;
+	struct lh_entry *next;
+};
+
+struct field field_first(struct json_object *map);
+struct field field_from(struct lh_entry *entry);
+
+/* The field in hand may be removed. */
+#define field_each(at, map) \
+	for (struct field at = field_first(map); (at).key; (at) = field_from((at).next))
+
 size_t field_count(struct json_object *list);
 struct json_object *field_item(struct json_object *list, size_t index);
 

@@ -85,8 +85,7 @@ const struct model *const gym_report_model = report_members;
 
 void gym_drop_module_names(struct node *root)
 {
-	gym_each(item, root)
-	{
+	gym_each(item, root) {
 		char *colon = item->key && !strncmp(item->key, "vnf-", 4) ? strchr(item->key, ':')
 									  : NULL;
 
@@ -110,8 +109,7 @@ const char *gym_id(struct node *entry, const char *key)
 
 struct node *gym_find(struct node *list, const char *key, const char *id)
 {
-	gym_each(entry, list)
-	{
+	gym_each(entry, list) {
 		if (id && !strcmp(gym_id(entry, key), id))
 			return entry;
 	}
@@ -247,8 +245,7 @@ static struct node *find_entry(struct node *list, const struct model *model, con
 {
 	bool of_points = !strcmp(model->name, "connection_points");
 
-	gym_each(entry, list)
-	{
+	gym_each(entry, list) {
 		const char *own = gym_id(entry, model->members->name);
 
 		if (id && !strcmp(of_points ? gym_point_name(own) : own,

@@ -28,7 +28,7 @@ void gym_drop_module_names(struct node *root);
 const char *gym_id(struct node *entry, const char *key);
 struct node *gym_find(struct node *list, const char *key, const char *id);
 /* Of a tool's "parameters"; NULL if it is blank. */
-struct node *gym_parameter(struct node *tool, const char *name);
+struct node *gym_parameter(struct node *owner, const char *name);
 
 /* A connection point is "eth1" in its node and "d1:eth1" in a link, but files mix them up. */
 const char *gym_point_name(const char *id);

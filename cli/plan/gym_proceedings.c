@@ -50,8 +50,7 @@ static void pass_on(struct node *tool, const char *name, struct node *step, cons
 
 static int check_parameters(struct node *tool, const char *const *known)
 {
-	gym_each(entry, node_get(tool, "parameters"))
-	{
+	gym_each(entry, node_get(tool, "parameters")) {
 		const char *name = gym_id(entry, "input"), *const *other = known;
 
 		while (*other && strcmp(*other, name))
@@ -71,10 +70,8 @@ static bool is_server(struct node *tool)
 
 static const char *find_owner(const struct translation *job, const char *address)
 {
-	gym_each(addresses, node_get(job->tree, GYM_ADDRESSES))
-	{
-		gym_each(own, addresses)
-		{
+	gym_each(addresses, node_get(job->tree, GYM_ADDRESSES)) {
+		gym_each(own, addresses) {
 			if (address && strlen(address) == strcspn(own->text, "/") &&
 			    !strncmp(own->text, address, strlen(address)))
 				return addresses->key;
@@ -88,10 +85,8 @@ static const char *find_server(const struct translation *job, struct node *clien
 {
 	const char *owner = find_owner(job, parameter_text(client, "server")), *found = NULL;
 
-	gym_each(agent, node_get(node_get(job->descriptor, "proceedings"), "agents"))
-	{
-		gym_each(tool, node_get(agent, "probers"))
-		{
+	gym_each(agent, node_get(node_get(job->descriptor, "proceedings"), "agents")) {
+		gym_each(tool, node_get(agent, "probers")) {
 			if (is_server(tool) &&
 			    (!found || !strcmp(gym_id(agent, "uuid"), owner ?: "")) &&
 			    !strcmp(parameter_text(tool, "port") ?: "",
@@ -150,8 +145,7 @@ static void fill_stand_in(struct translation *job, struct node *tool, struct nod
 	struct scope parameters = {};
 	char *script;
 
-	gym_each(entry, node_get(tool, "parameters"))
-	{
+	gym_each(entry, node_get(tool, "parameters")) {
 		const char *name = gym_id(entry, "input");
 
 		list_push(parameters,
@@ -224,8 +218,7 @@ static const char *watched_node(const struct translation *job, struct node *moni
 
 	if (node_get(node_get(job->lab, "hosts"), id))
 		return id;
-	gym_each(relationship, node_get(gym_find(job->nodes, "id", id), "relationships"))
-	{
+	gym_each(relationship, node_get(gym_find(job->nodes, "id", id), "relationships")) {
 		if (tree_text(relationship, "target"))
 			return tree_text(relationship, "target");
 	}
@@ -264,13 +257,11 @@ int gym_translate_proceedings(struct translation *job)
 
 	tree_add(job->tree, "probes", NODE_MAP, proceedings);
 	tree_add(job->tree, "monitors", NODE_MAP, proceedings);
-	gym_each(agent, node_get(proceedings, "agents"))
-	{
+	gym_each(agent, node_get(proceedings, "agents")) {
 		gym_each(tool, node_get(agent, "probers"))
 			err = err ?: add_prober(job, agent, tool);
 	}
-	gym_each(monitor, node_get(proceedings, "monitors"))
-	{
+	gym_each(monitor, node_get(proceedings, "monitors")) {
 		gym_each(tool, node_get(monitor, "listeners"))
 			err = err ?: add_listener(job, monitor, tool);
 	}

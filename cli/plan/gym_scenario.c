@@ -30,8 +30,7 @@ static struct node *need_map(struct node *map, const char *key, const struct nod
 
 static struct node *find_point(struct node *node, const char *name)
 {
-	gym_each(point, node_get(node, "connection_points"))
-	{
+	gym_each(point, node_get(node, "connection_points")) {
 		if (point->kind == NODE_MAP && !strcmp(gym_point_name(gym_id(point, "id")), name))
 			return point;
 	}
@@ -69,7 +68,8 @@ static int add_link(struct translation *job, struct node *link, bool is_cable)
 	free(name);
 	tree_add_text(map, "net", NULL, "none");
 	ends = tree_add(map, is_cable ? "ends" : "hosts", NODE_LIST, NULL);
-	gym_each(end, node_get(link, "connection_points")) err = err ?: attach(job, end, ends);
+	gym_each(end, node_get(link, "connection_points"))
+		err = err ?: attach(job, end, ends);
 	return err;
 }
 
@@ -81,8 +81,7 @@ static int add_links(struct translation *job)
 	tree_add(job->lab, "switches", NODE_MAP, NULL);
 	tree_add(job->lab, "cables", NODE_LIST, NULL);
 	for (int cables = 0; cables <= 1; cables++) {
-		gym_each(link, node_get(node_get(job->descriptor, "scenario"), "links"))
-		{
+		gym_each(link, node_get(node_get(job->descriptor, "scenario"), "links")) {
 			struct node *ends = node_get(link, "connection_points");
 
 			if (!err && (!ends || ends->count < 2))
@@ -135,8 +134,7 @@ static void add_start(struct translation *job, struct node *node, struct node *h
 	struct scope points = {};
 	char *script;
 
-	gym_each(point, node_get(node, "connection_points"))
-	{
+	gym_each(point, node_get(node, "connection_points")) {
 		if (tree_text(point, PORT_KEY))
 			list_push(points,
 				  (struct binding){ .name = gym_point_name(gym_id(point, "id")),
@@ -166,8 +164,7 @@ int gym_translate_scenario(struct translation *job)
 		gym_depart(job, "the scenario's policies are not applied");
 	tree_add(job->tree, GYM_ADDRESSES, NODE_MAP, NULL);
 	err = add_links(job);
-	gym_each(node, job->nodes)
-	{
+	gym_each(node, job->nodes) {
 		struct node *host;
 
 		if (err || !is_in_lab(node))
@@ -202,12 +199,10 @@ static void add_default_route(struct lab_node *node, enum ip_family family)
 /* A lab file would refuse these: the links on either side of a bridge share one subnet. */
 int gym_address_lab(struct node *tree, struct lab *lab)
 {
-	gym_each(addresses, node_get(tree, GYM_ADDRESSES))
-	{
+	gym_each(addresses, node_get(tree, GYM_ADDRESSES)) {
 		struct lab_node *node = lab_find(lab, addresses->key);
 
-		gym_each(address, addresses)
-		{
+		gym_each(address, addresses) {
 			struct lab_port *port = node ? lab_find_port(node, address->key) : NULL;
 			struct ip ip = {};
 

@@ -149,7 +149,6 @@ static bool is_spoken_for(const struct step *step, const char *key)
 static int take_row(struct harvest *harvest, struct json_object *row, const char *name)
 {
 	const struct step *step = harvest->step;
-	struct json_object_iter at;
 	int err = 0;
 
 	if (!json_object_is_type(row, json_type_object))
@@ -159,11 +158,10 @@ static int take_row(struct harvest *harvest, struct json_object *row, const char
 		if (!step->offered.count || json_object_object_get_ex(row, column->key, NULL))
 			err = err ?: take_value(harvest, row, name, column);
 	}
-	json_object_object_foreachC(row, at)
-	{
+	field_each(at, row) {
 		struct column column = { .key = at.key, .unit = key_unit(at.key) };
 
-		if (step->keeps_all && !isnan(number_of(at.val)) && !is_spoken_for(step, at.key))
+		if (step->keeps_all && !isnan(number_of(at.value)) && !is_spoken_for(step, at.key))
 			err = err ?: take_value(harvest, row, name, &column);
 	}
 	return err;

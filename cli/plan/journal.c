@@ -85,12 +85,13 @@ static int take_up(struct journal *journal, const char *header, bool restart)
 /* A record lock is not inherited, so it ends with this process even while its children linger. */
 static int claim(struct journal *journal)
 {
+	struct flock lock = { .l_type = F_WRLCK };
 	struct stat status;
 
 	if (fstat(fileno(journal->stream), &status) || !S_ISREG(status.st_mode))
 		return fail(EXIT_USAGE, "'%s' is not a file; name another with --journal",
 			    journal->path);
-	if (!fcntl(fileno(journal->stream), F_SETLK, &(struct flock){ .l_type = F_WRLCK }))
+	if (!fcntl(fileno(journal->stream), F_SETLK, &lock))
 		return 0;
 	if (errno != EAGAIN && errno != EACCES)
 		return fail_to(journal, EXIT_USAGE, "lock");

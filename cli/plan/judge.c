@@ -162,7 +162,7 @@ static enum verdict judge(struct result *result, const char *text)
 {
 	enum verdict verdict = VERDICT_INCONCLUSIVE;
 	const char *reason = "there are no rows";
-	struct expectation *expectation;
+	struct expectation *expectation = NULL;
 	struct result *selection;
 	struct subject subject;
 
@@ -173,7 +173,7 @@ static enum verdict judge(struct result *result, const char *text)
 	    create_on_mean(&subject, unit_of(selection), &expectation)) {
 		reason = "its unit does not suit every probe; name one";
 		failure_clear();
-	} else if (result_row_count(selection)) {
+	} else if (expectation) {
 		verdict = expectation_judge(expectation, selection);
 		reason = field_text(field_item(result_member(selection, "checks"), 0), "reason");
 		expectation_destroy(expectation);

@@ -58,6 +58,6 @@ struct process_totals {
 struct process_totals watch_processes(struct watch *watch, bool by_name);
 
 /* Refuses a monitor that has been told of nothing to watch. */
-int monitor_check_options(const struct command *command, const struct options *options);
+int monitor_check_options(const struct command *command, const struct options *given);
 
 #endif

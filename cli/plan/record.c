@@ -138,12 +138,9 @@ void record_drop_findings(struct json_object *record, const char *probe)
 
 void record_doubt_findings(struct json_object *record, const char *probe)
 {
-	struct json_object_iter at;
-
-	json_object_object_foreachC(field_get(record, "findings"), at)
-	{
-		if (is_of(at.val, probe))
-			keep_worse(at.val, "bound", bounds, BOUND_UNKNOWN);
+	field_each(at, field_get(record, "findings")) {
+		if (is_of(at.value, probe))
+			keep_worse(at.value, "bound", bounds, BOUND_UNKNOWN);
 	}
 }
 

@@ -22,9 +22,9 @@
 #define PORTS_VARIABLE "DCTEST_PORTS"
 
 struct run_options {
-	bool dry_run, restart;
-	const char *journal;
 	OPTION_LIST(const char *) images;
+	const char *journal;
+	bool dry_run, restart;
 };
 
 #define FIELD(member) OPTION_FIELD(struct run_options, member)

@@ -23,7 +23,7 @@ int scope_fill_text(struct scope *scope, struct node *node);
  * In a shell script: the values that it mentions are assigned first, and a bare $NAME is quoted so
  * that it is one word. No value is ever written into the script itself. The caller frees the result.
  */
-char *scope_fill_script(struct scope *scope, const char *script);
+char *scope_fill_script(struct scope *scope, const char *text);
 
 bool is_shell_name(const char *text);
 

@@ -194,10 +194,10 @@ static int settle_monitor(struct draft *draft)
 /* A search runs at least one trial of the full length for each frame size. */
 static void estimate(struct draft *draft)
 {
+	OPTION_LIST(void) sizes = {};
 	const struct options *options = draft->options;
 	const uint64_t *duration_ns = options_field(options, "duration");
 	struct step *step = draft->step;
-	OPTION_LIST(void) sizes = {};
 
 	step->open_ended = true;
 	if (!duration_ns || options_given(options, "count"))

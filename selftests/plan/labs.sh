@@ -90,16 +90,16 @@ test_a_process_monitor_counts_short_children()
 {
 	mkfifo go end
 	bash -c 'read -r <go; for i in {1..20}; do awk "BEGIN { while (i++ < 300000); }"; done
-		times >times; read -r <end' &
+		times >spent; read -r <end' &
 	"$DCTEST" monitor process --pid $! --every 50ms --json >monitor.json 2>log &
 	wait_for grep -qs monitoring log
 	echo >go
-	wait_for has_lines times 2
+	wait_for has_lines spent 2
 	kill $!
 	wait $! || true
 	assert_json monitor.json '[.results[] | .cpu_percent * .interval_s / 100] | add |
 		. > 0.7 * $spent - 0.03 and . < 1.5 * $spent + 0.05' \
-		--argjson spent "$(tr ms '  ' <times | awk '{ sum += $2 + $4 } END { print sum }')"
+		--argjson spent "$(tr ms '  ' <spent | awk '{ sum += $2 + $4 } END { print sum }')"
 }
 
 # A host is a lab's node, reached as ssh would reach it.

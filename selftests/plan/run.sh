@@ -125,7 +125,7 @@ test_rows_of_a_probe_keep_their_names()
 test_values_stay_text()
 {
 	local value values=('a; touch hacked' '$(touch hacked)' '`touch hacked`' "it's \"*\"" '*' '-n'
-		'=1+1' '<b>' '$v' 'a  b\')
+		'=1+1' '<b>' '$v' "a  b\\")
 
 	printf '#!/bin/sh\nshift\nexec sh -c "$*"\n' >rsh
 	chmod +x rsh
