@@ -232,7 +232,7 @@ int dct_remote_get(struct remote *remote, struct wire_request request, void *to,
 
 int dct_remote_await(struct remote *remote)
 {
-	struct wire_hello hello;
+	struct wire_hello hello = {};
 	int err;
 
 	if (remote->ready)

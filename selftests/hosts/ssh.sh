@@ -15,7 +15,7 @@ counter()
 
 test_a_full_mesh_has_exact_counts()
 {
-	local address host before
+	local address host before bytes
 
 	up_with_sshd 3
 	address=$(in_host h3 ip -br -6 address show dev eth0 | grep -o '2001:[^/]*')
@@ -32,7 +32,8 @@ test_a_full_mesh_has_exact_counts()
 	before=$(counter h1 tx_bytes)
 	from_ctl 0 send --ports h1:eth1,eth1 --count 5000 --size 1004 --rate 20kpps --json
 	assert_json stdout '.results[0].rx_frames == 5000'
-	assert_near "$(($(counter h1 tx_bytes) - before))" 5000000 0.5 "bytes from h1"
+	bytes=$(($(counter h1 tx_bytes) - before))
+	((bytes >= 5000000 && bytes < 5500000)) || fail "h1 sent $bytes bytes, learning included"
 	for host in h1 h2 h3; do
 		assert_match "$(in_host $host ss -Hltunx | grep -vc ':22 ' || true)" '^0$' "sockets on $host"
 	done
