@@ -7,15 +7,15 @@
 #include "report/result.h"
 
 struct compare_options {
-	double tolerance_percent;
 	OPTION_LIST(const char *) keys;
+	double tolerance_percent;
 };
 
 /* Has a row for each value that is compared. */
 extern const struct layout comparison_layout;
 
-/* Fills in @comparison. Fails with EXIT_USAGE on results of different tests, or on a bad key. */
-int results_compare(struct result *comparison, const struct result *baseline,
+/* Fills in @result. Fails with EXIT_USAGE on results of different tests, or on a bad key. */
+int results_compare(struct result *result, const struct result *baseline,
 		    const struct result *current, const struct compare_options *options);
 
 #endif

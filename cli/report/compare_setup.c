@@ -75,11 +75,17 @@ static bool is_output_option(const char *option)
 	return false;
 }
 
-/* A set of texts is an object's keys. Frees @option. */
+/* A set of texts is an object that has each under itself. */
+static void add_text(struct json_object *set, const char *text)
+{
+	object_put(set, text, value_from_text(text));
+}
+
+/* Frees @option. */
 static void add_option(struct json_object *set, char *option)
 {
 	if (option && *option && !is_output_option(option))
-		object_put(set, option, NULL);
+		add_text(set, option);
 	free(option);
 }
 
@@ -114,23 +120,21 @@ static struct json_object *departures_of(const struct result *result)
 	struct json_object *set = must_alloc(json_object_new_object());
 
 	for (size_t i = 0; i < json_object_array_length(list); i++)
-		object_put(set, json_object_get_string(json_object_array_get_idx(list, i)), NULL);
+		add_text(set, json_object_get_string(json_object_array_get_idx(list, i)));
 	return set;
 }
 
 static char *only_in(struct json_object *set, struct json_object *other, const char *separator)
 {
-	struct json_object_iter member;
 	const char *lead = "";
 	char *text = NULL;
 	size_t size;
 	FILE *stream = must_alloc(open_memstream(&text, &size));
 
-	json_object_object_foreachC(set, member)
-	{
-		if (json_object_object_get_ex(other, member.key, NULL))
+	json_object_object_foreach(set, key, value) {
+		if (json_object_object_get_ex(other, key, NULL))
 			continue;
-		fprintf(stream, "%s%s", lead, member.key);
+		fprintf(stream, "%s%s", lead, json_object_get_string(value));
 		lead = separator;
 	}
 	fclose(stream);
@@ -155,24 +159,25 @@ static void compare_sets(struct row *summary, const char *setting, const char *s
 static void compare_trees(struct row *summary, const char *path, struct json_object *baseline,
 			  struct json_object *current)
 {
-	struct json_object_iter member;
-	char *prefix;
-
 	if (!json_object_is_type(baseline, json_type_object) ||
 	    !json_object_is_type(current, json_type_object)) {
 		compare_texts(summary, path, json_object_get_string(baseline),
 			      json_object_get_string(current));
 		return;
 	}
+	/* The baseline's keys, and then those that are new. */
 	for (int pass = 0; pass < 2; pass++) {
-		json_object_object_foreachC((pass ? current : baseline), member)
-		{
-			if (pass && json_object_object_get_ex(baseline, member.key, NULL))
+		struct json_object *side = pass ? current : baseline;
+
+		json_object_object_foreach(side, key, value) {
+			char *below;
+
+			if (pass && json_object_object_get_ex(baseline, key, NULL))
 				continue;
-			prefix = xasprintf("%s%s%s", path, *path ? "." : "", member.key);
-			compare_trees(summary, prefix, json_object_object_get(baseline, member.key),
-				      json_object_object_get(current, member.key));
-			free(prefix);
+			below = xasprintf("%s%s%s", path, *path ? "." : "", key);
+			compare_trees(summary, below, pass ? NULL : value,
+				      json_object_object_get(current, key));
+			free(below);
 		}
 	}
 }

@@ -131,13 +131,9 @@ static void write_property(FILE *stream, const char *prefix, const char *name, c
 
 static void write_members(FILE *stream, const char *prefix, struct json_object *object)
 {
-	struct json_object_iter member;
-
-	json_object_object_foreachC(object, member)
-	{
-		if (!json_object_is_type(member.val, json_type_object))
-			write_property(stream, prefix, member.key,
-				       json_object_get_string(member.val));
+	json_object_object_foreach(object, key, value) {
+		if (!json_object_is_type(value, json_type_object))
+			write_property(stream, prefix, key, json_object_get_string(value));
 	}
 }
 

@@ -212,22 +212,20 @@ static void keep_row(struct row_kind *kind, struct json_object *object, const st
 int row_adopt(struct row_kinds *kinds, struct row_kind *kind, struct json_object *object,
 	      const struct layout *layout)
 {
-	struct json_object_iter member;
 	size_t index = 0;
 
 	if (!json_object_is_type(object, json_type_object))
 		return fail(EXIT_USAGE, " is not an object");
 	keep_row(kind, object, layout);
 
-	json_object_object_foreachC(object, member)
-	{
-		const struct column *column = find_column(kind, member.key, index++);
+	json_object_object_foreach(object, key, value) {
+		const struct column *column = find_column(kind, key, index++);
 
 		if (!column && kinds->guess_count == RESULT_UNDECLARED_KEYS_MAX)
 			return fail(EXIT_USAGE, " has too many unknown keys; the most is %d in all",
 				    RESULT_UNDECLARED_KEYS_MAX);
-		if (adopt_value(kinds, column ?: add_guess(kinds, kind, member.key), member.val))
-			return failure_add_place(".%s", member.key);
+		if (adopt_value(kinds, column ?: add_guess(kinds, kind, key), value))
+			return failure_add_place(".%s", key);
 	}
 	return 0;
 }

@@ -226,9 +226,10 @@ void result_add_departure(struct result *result, const char *fmt, ...)
 
 static void raise_verdict(struct result *result, enum verdict verdict)
 {
-	if (verdict > result->verdict)
-		result->verdict = verdict;
-	object_put(result->document, "verdict", value_from_text(verdict_names[result->verdict]));
+	if (verdict < result->verdict)
+		return;
+	result->verdict = verdict;
+	object_put(result->document, "verdict", value_from_text(verdict_names[verdict]));
 }
 
 static bool is_doubted(const struct result *result, const struct layout *layout)
@@ -239,10 +240,8 @@ static bool is_doubted(const struct result *result, const struct layout *layout)
 	return false;
 }
 
-static void heed_check(struct result *result, const struct row *check)
+static void heed_check(struct result *result, const struct row *check, enum verdict verdict)
 {
-	enum verdict verdict = verdict_find(row_get_text(check, "verdict"));
-
 	raise_verdict(result, verdict);
 	if (verdict != VERDICT_INCONCLUSIVE || row_value(check, "expect") ||
 	    is_doubted(result, check->layout))
@@ -264,7 +263,7 @@ void result_record_check(struct result *result, enum verdict verdict, const char
 	row_set_text(check, "expect", expectation);
 	row_set_text(check, "verdict", verdict_names[verdict]);
 	row_set_text(check, "reason", reason);
-	heed_check(result, check);
+	heed_check(result, check, verdict);
 }
 
 /* A benchmark with many rows may have the same doubt about each. */
@@ -334,8 +333,13 @@ void result_settle_verdict(struct result *result)
 
 	result->verdict = VERDICT_PASSED;
 	object_put(result->document, "verdict", NULL);
-	for (size_t i = 0; i < json_object_array_length(checks); i++)
-		heed_check(result, row_in_array(checks, i));
+	for (size_t i = 0; i < json_object_array_length(checks); i++) {
+		const struct row *check = row_in_array(checks, i);
+		int verdict = verdict_find(row_get_text(check, "verdict"));
+
+		if (verdict >= 0)
+			heed_check(result, check, verdict);
+	}
 	if (result_member(result, "incomplete"))
 		raise_verdict(result, VERDICT_INCONCLUSIVE);
 }

@@ -177,6 +177,35 @@ test_a_sweep_is_compared_by_its_answer()
 	compares 1 '2 of 2 values regressed .max_concurrency of summary'
 }
 
+# planned FILE GAIN: 1000, 1100, ... 1400 frames a second times GAIN percent, at each of two sizes.
+planned()
+{
+	cat >plan.yaml <<-END
+		vary: {size: [64, 128]}
+		trials: 5
+		probes:
+		  p:
+		    command: 'echo "{\"rate_fps\": \$(((9 + trial) * $2))}"'
+		    metrics: {rate_fps: {better: higher}}
+	END
+	expect_exit 0 "$DCTEST" run plan.yaml -o "$1" -o page.html
+}
+
+test_plans_by_their_intervals()
+{
+	planned a.json 100
+	has page.html 2 "//figure//path[contains(@class, 'error')]"
+	has page.html 10 "//figure//circle[@class = 'sample']"
+	planned b.json 90
+	compares 0 'none of 2'
+	assert_json stdout '.results[] | .outcome == "within spread" and .metric == "rate_fps"'
+	assert_json stdout '.summary.differences | any(.setting == "plan.probes.p.command")'
+	planned b.json 80
+	compares 1 '2 of 2 values regressed .rate_fps of size 64, probe p: from 1.2k to 960'
+	edited '.results[0].bound = "lower"'
+	compares 3 'limits the current value'
+}
+
 test_keys()
 {
 	made send '{lost: 0, latency_mean_ns: 5, latency_max_ns: 9}' \

@@ -42,6 +42,8 @@ test_format_1()
 	opens "$kept/suite.json" 0 'latency:.*512 +2.349M +1.32 us.*back-to-back:'
 	opens "$kept/igmp.json" 1 'failed: '
 	opens "$kept/capacity.json" 0 'Highest concurrency: 39'
+	opens "$kept/run.json" 0 '0.1 +fwd +forwarding_fps +6 +18.91k'
+	has again.html 24 "//figure[starts-with(figcaption, 'Over time')]/svg/path[contains(@class, 'thin')]"
 	expect_exit 0 "$DCTEST" compare "$kept/suite.json" "$kept/suite.json"
 }
 

@@ -41,7 +41,7 @@ static void draw_bar(const struct bars *bars, const struct trace *trace, const s
 		       axis_place(&bars->axis, point->y - point->margin), top + BAR / 2 - 4,
 		       axis_place(&bars->axis, point->y + point->margin));
 	markup(stream, "<text class=\"end value\" x=\"%f\" y=\"%f\">%s%s</text>\n",
-	       FIGURE_WIDTH - 1, top + BAR / 2, point->is_bound ? "\u2265" : "",
+	       FIGURE_WIDTH - 1, top + BAR / 2, point->is_bound ? AT_LEAST : "",
 	       human(point->y, bars->axis.unit).text);
 }
 

@@ -11,6 +11,7 @@
 /* Of a figure, in the units of its SVG. */
 #define FIGURE_WIDTH	560.0
 #define CHARACTER_WIDTH 6.6
+#define AT_LEAST	"\xe2\x89\xa5"
 #define COLOUR_COUNT	8
 
 struct point {

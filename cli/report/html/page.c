@@ -85,15 +85,14 @@ static void write_header(const struct result *result, FILE *stream)
 	struct json_object *environment = result_member(result, "environment");
 	const char *verdict = result_text(result, "verdict");
 	char *heading = result_heading(result);
-	struct json_object_iter label;
 
 	markup(stream, "<header>\n<p class=\"kicker\">dctest report</p>\n");
 	if (verdict)
 		markup(stream, "<p class=\"verdict %s\">%s</p>\n", verdict, verdict);
 	markup(stream, "<h1>%s</h1>\n\n<dl>\n",
 	       result->layout->title ?: result_text(result, "test"));
-	json_object_object_foreachC(json_object_object_get(environment, "labels"), label)
-		write_fact(stream, label.key, json_object_get_string(label.val));
+	json_object_object_foreach(json_object_object_get(environment, "labels"), key, value)
+		write_fact(stream, key, json_object_get_string(value));
 	write_start(result, stream);
 	if (json_object_array_length(result_member(result, "ports")))
 		write_fact(stream, "Test", heading);
@@ -154,15 +153,29 @@ static void write_summary(const struct result *result, FILE *stream)
 		write_facts(result->summary, columns, stream);
 		markup(stream, "</dl>\n</section>\n");
 	}
+}
+
+/* Those that the terminal shows too go before the results, and the others after them. */
+static void write_summary_tables(const struct result *result, bool prominent, FILE *stream)
+{
+	const struct column_list *columns = &result->summary->columns;
+
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct column *column = columns->items[i];
 		struct block block = block_of_sub_rows(result, result->summary, column->key);
+		struct column_list shown = {};
+		char *heading;
 
-		if (!block.end || !column_has_table(column))
+		if (block.end && column_has_table(column) == prominent)
+			block_choose_columns(&block, &shown);
+		if (!shown.count)
 			continue;
-		markup(stream, "<section>\n<h2>%s</h2>\n", column->heading);
+		heading = key_heading(column->key);
+		markup(stream, "<section>\n<h2>%s</h2>\n", column->heading ?: heading);
 		write_block(&block, stream);
 		markup(stream, "</section>\n");
+		free(heading);
+		free(shown.items);
 	}
 }
 
@@ -221,7 +234,9 @@ void result_write_html(const struct result *result, FILE *stream)
 	write_cautions(result, stream);
 	write_checks(result, stream);
 	write_summary(result, stream);
+	write_summary_tables(result, true, stream);
 	write_results(result, stream);
+	write_summary_tables(result, false, stream);
 	write_departures(result, stream);
 	write_setup(result, stream);
 	markup(stream, "</body>\n</html>\n");

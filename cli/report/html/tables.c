@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/html/figure.h"
 #include "report/html/tables.h"
 #include "report/identity.h"
 #include "report/markup.h"
@@ -20,7 +21,7 @@ static void write_cell(const struct row *row, const struct column *column, bool 
 
 	markup(stream, "<td class=\"%s%s%s%s\">%s%s</td>", left ? "l" : "r",
 	       strlen(text) > UNBROKEN_LENGTH ? " long" : "", tells_verdict ? " " : "",
-	       tells_verdict ? verdict : "", is_bound ? "\u2265" : "",
+	       tells_verdict ? verdict : "", is_bound ? AT_LEAST : "",
 	       is_bound ? text + strlen(">=") : text);
 	free(text);
 }
@@ -74,7 +75,7 @@ static void write_table(const struct block *block, const struct column_list *sho
 	markup(stream, "</table></div>\n");
 	if (has_bound(block, shown))
 		markup(stream,
-		       "<p class=\"note\">\u2265 marks a lower bound: the tester reached its limit before the device did.</p>\n");
+		       "<p class=\"note\">&#8805; marks a lower bound: the tester reached its limit before the device did.</p>\n");
 	if (end_of(block) < block->end)
 		markup(stream,
 		       "<p class=\"note\">These are the first %d of %zu rows. The JSON result has them all.</p>\n",

@@ -335,7 +335,7 @@ void trace_bars(struct figure *figure, const struct block *block)
 {
 	const struct chart *chart = figure->chart;
 	struct column_list telling = {};
-	const struct row *rows[BARS_MAX];
+	const struct row *rows[BARS_MAX] = {};
 
 	figure->label_count = choose_rows(figure, block, rows);
 	if (!figure->label_count)
