@@ -110,14 +110,15 @@ static const struct column summary_columns[] = {
 };
 
 const struct layout run_layout = {
+	.title = "Test plan",
 	.rows = row_columns,
 	.summary = summary_columns,
 	.draw = effects_draw,
 	.identity = STRINGS("probe", "case", "metric"),
 	.has_variables = true,
 	.repeats = { .count = "n", .stddev = "stddev", .of = "mean" },
-	.charts = CHARTS(CHART(CHART_BARS, "Mean", .y = STRINGS("mean"),
-			       .split = STRINGS("probe", "metric")),
+	.charts = CHARTS(CHART(CHART_BARS, "Mean", .y = STRINGS("mean"), .sub_rows = "samples",
+			       .x = "value", .split = STRINGS("probe", "metric")),
 			 CHART(CHART_SERIES, "Over time", .sub_rows = "samples", .x = "times_s",
 			       .y = STRINGS("values"), .split = STRINGS("probe", "metric"))),
 	.judge = &plan_judge,
