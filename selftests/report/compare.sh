@@ -185,7 +185,7 @@ planned()
 		trials: 5
 		probes:
 		  p:
-		    command: 'echo "{\"rate_fps\": \$(((9 + trial) * $2))}" # \$size'
+		    command: 'test \$size -gt 0 && echo "{\"rate_fps\": \$(((9 + trial) * $2))}"'
 		    metrics: {rate_fps: {better: higher}}
 	END
 	expect_exit 0 "$DCTEST" run plan.yaml -o "$1" -o page.html
