@@ -313,7 +313,7 @@ TEST_F(engine, a_tag_counts_in_the_size)
 {
 	const uint8_t header[] = { 2, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 1, 0x81, 0, 0, 7, 0x88, 0xb5 };
 
-	OPEN_CABLE("");
+	OPEN_HUB();
 	self->sample.stream = (struct dctest_stream){
 		.rx_ports = self->sample.rx_ports,
 		.rx_port_count = 1,
@@ -326,9 +326,13 @@ TEST_F(engine, a_tag_counts_in_the_size)
 		.trailer_length = 8,
 	};
 	self->sample.trial.verify = true;
-	ASSERT_DONE(run(self, DRAIN_NS));
-	EXPECT_EQ(1522000, self->result->ports[1].rx_bytes);
-	EXPECT_EQ(0, self->counters.corrupted);
+	/* With the offload, the tag arrives beside the frame, as from a NIC that strips it. */
+	for (int stripped = 1; stripped >= 0; stripped--) {
+		ASSERT_EQ(0, sh("ethtool -K s1 txvlan %s", stripped ? "on" : "off"));
+		ASSERT_DONE(run(self, DRAIN_NS));
+		EXPECT_EQ(1522000, self->result->ports[1].rx_bytes);
+		EXPECT_EQ(0, self->counters.corrupted);
+	}
 }
 
 TEST_F(engine, keeps_its_pace_and_logs_it)
