@@ -38,12 +38,15 @@ test_exit_statuses()
 }
 
 # on_routers STATUS SPEED ARGUMENT...
-# The sender sleeps between frames, and goes first when it wakes. If it stalls all the same, the run
-# is inconclusive and is repeated.
+# The sender sleeps between frames, and where that is allowed goes first when it wakes. If it stalls
+# all the same, the run is inconclusive and is repeated.
 on_routers()
 {
+	local urgently=(chrt --fifo 1)
+
+	"${urgently[@]}" true 2>/dev/null || urgently=()
 	sed "s/speed: 4M/speed: $2/" "$DCTEST_SOURCE/examples/router.yaml" >router.yaml
-	ATTEMPTS=20 expect_exit "$1" nice -n -20 "$gate" "${@:3}" throughput --lab router.yaml \
+	ATTEMPTS=20 expect_exit "$1" "${urgently[@]}" "$gate" "${@:3}" throughput --lab router.yaml \
 		--direction one --size 256 --rate 2500pps --duration 1s --resolution 1%
 }
 
