@@ -94,6 +94,23 @@ void gym_drop_module_names(struct node *root)
 	}
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+	return strverscmp((*(struct node *const *)a)->key, (*(struct node *const *)b)->key);
+}
+
+void gym_sort_lists(struct node *node)
+{
+	const char *const *lists = STRINGS("links", "agents", "probers", "monitors", "listeners",
+					   "outputs", "reports", "snapshots", "evaluations",
+					   "series");
+
+	if (node->kind == NODE_MAP && node->count && file_is_key(node->key ?: "", lists))
+		qsort(node->items, node->count, sizeof(struct node *), compare_keys);
+	gym_each(item, node)
+		gym_sort_lists(item);
+}
+
 struct node *gym_find_descriptor(struct node *root)
 {
 	gym_drop_module_names(root);

@@ -24,6 +24,9 @@ struct json_object *gym_conform(const struct model *model, struct node *node);
 /* RFC 7951 puts the module's name before those at the top. */
 void gym_drop_module_names(struct node *root);
 
+/* The order of a map means nothing, so what is named by its place goes by the order of its keys. */
+void gym_sort_lists(struct node *node);
+
 /* The key of @entry in its list, which is under @key in it or else its name in the map. */
 const char *gym_id(struct node *entry, const char *key);
 struct node *gym_find(struct node *list, const char *key, const char *id);

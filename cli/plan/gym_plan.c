@@ -26,6 +26,7 @@ int gym_read_plan(struct plan *plan)
 	struct node *experiments = node_get(descriptor, "experiments");
 	int err = check_images(&plan->options) ?: node_expect(descriptor, NODE_MAP);
 
+	gym_sort_lists(descriptor);
 	gym_each(entry, node_get(node_get(plan->document, "inputs"), "variables")) {
 		int class = CLASS_UNUSED;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The profiles in a VNF-BR, or one alone, as the result of a plan. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -45,7 +46,10 @@ static int read_report(struct reader *reader, struct node *report, struct point 
 
 	gym_each(snapshot, node_get(report, "snapshots")) {
 		const char *trial = tree_text(snapshot, "trial") ?: gym_id(snapshot, "id");
+		struct quantity_text number = plain_number(gym_number(trial));
 
+		/* 1, "1" and 1.0 are one trial. */
+		trial = isnan(gym_number(trial)) ? trial : number.text;
 		if (!field_get(records, trial) &&
 		    reader->analysis.trials + point.trial >= PLAN_TRIALS_MAX)
 			err = refuse_size();
@@ -204,6 +208,7 @@ int gym_read_result(struct json_object *document, struct result **result)
 	int err;
 
 	gym_drop_module_names(reader.root);
+	gym_sort_lists(reader.root);
 	err = read_design(&reader);
 	if (!err) {
 		*result = plan_result_create("run", &run_layout, &reader.design,

@@ -17,7 +17,7 @@ static const struct known_metric {
 	{ "retransmits", COLUMN_LOWER_IS_BETTER },	{ "", 0 },
 };
 
-static double read_number(const char *text)
+double gym_number(const char *text)
 {
 	char *end = NULL;
 	double number = text ? strtod(text, &end) : NAN;
@@ -60,7 +60,7 @@ static void read_notes(struct node *metric, struct finding *finding)
 	finding->limited_by = tree_text(find_note(metric, "limited_by"), "scalar");
 	finding->bound = tree_text(find_note(metric, "bound"), "scalar");
 	finding->clock_error_ns =
-		read_number(tree_text(find_note(metric, "clock_error_ns"), "scalar"));
+		gym_number(tree_text(find_note(metric, "clock_error_ns"), "scalar"));
 	finding->flags = COLUMN_CLOCKED;
 	if (better)
 		finding->flags |= strcmp(better, "higher") ? COLUMN_LOWER_IS_BETTER
@@ -70,18 +70,16 @@ static void read_notes(struct node *metric, struct finding *finding)
 /* Its keys are times in seconds, from the epoch or from the start, or else mere labels. */
 static int read_series(struct json_object *record, struct node *series, struct finding finding)
 {
-	double origin_s = series && series->count ? read_number(gym_id(series->items[0], "key"))
-						  : 0;
+	double origin_s = series && series->count ? gym_number(gym_id(series->items[0], "key")) : 0;
 	int err = 0;
 
 	finding.in_series = true;
 	for (size_t i = 0; !err && series && i < series->count; i++) {
 		struct node *point = series->items[i];
 
-		finding.time_s = read_number(gym_id(point, "key")) -
-				 (origin_s > 1e9 ? origin_s : 0);
+		finding.time_s = gym_number(gym_id(point, "key")) - (origin_s > 1e9 ? origin_s : 0);
 		finding.time_s = isnan(finding.time_s) ? (double)i : finding.time_s;
-		finding.value = read_number(point->text ?: tree_text(point, "value"));
+		finding.value = gym_number(point->text ?: tree_text(point, "value"));
 		if (!isnan(finding.value))
 			err = record_add_finding(record, &finding);
 	}
@@ -97,7 +95,7 @@ static int read_metric(struct json_object *record, struct node *metric, struct f
 
 	finding.metric = gym_id(metric, "name");
 	finding.unit = read_unit(tree_text(metric, "unit"));
-	finding.value = read_number(tree_text(metric, "scalar"));
+	finding.value = gym_number(tree_text(metric, "scalar"));
 	while (strncmp(finding.metric, known->stem, strlen(known->stem)))
 		known++;
 	finding.flags = known->flags;
@@ -113,7 +111,8 @@ static int read_metric(struct json_object *record, struct node *metric, struct f
 
 static bool agree(struct node *a, struct node *b, const char *key)
 {
-	return !strcmp(tree_text(a, key) ?: "", tree_text(b, key) ?: "");
+	return !strcmp(tree_text(a, key) ?: "", tree_text(b, key) ?: "") ||
+	       gym_number(tree_text(a, key)) == gym_number(tree_text(b, key));
 }
 
 /* Gym names only the tool, so a second use of one becomes "iperf3-2". Repeats share a name. */
@@ -176,7 +175,7 @@ static int read_evaluation(struct gym_probes *probes, struct json_object *record
 	else if (measured)
 		finding.probe = name_probe(probes, evaluation, tree_text(origin, "id"));
 	finding.in_series = !own && has_repeats(evaluation);
-	finding.time_s = read_number(tree_text(evaluation, "repeat"));
+	finding.time_s = gym_number(tree_text(evaluation, "repeat"));
 	field_put_text(run, "probe", finding.probe);
 	field_put_text(run, "tool", tree_text(source, "name"));
 	object_put(run, "monitor",

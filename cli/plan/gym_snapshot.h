@@ -15,6 +15,9 @@ struct gym_probes {
 
 int gym_read_snapshot(struct gym_probes *probes, struct json_object *record, struct node *snapshot);
 
+/* The number in @text, or NaN. */
+double gym_number(const char *text);
+
 /* The "error" of @node, or NULL. */
 const char *gym_error(struct node *node);
 

@@ -116,6 +116,12 @@ test_reads_repeats_series_and_errors()
 		[["ping", 1, 2, 1], ["ping-2", 1, 0, 1], ["host", 1, 20, 1]]'
 	assert_json stdout '.results[2] | .unit == "percent" and .samples[0].times_s == [0, 5]'
 	assert_json stdout '[.summary.trials[].error] == [null, "ping: no route"]'
+
+	mv stdout plain.json
+	jq 'walk(if type == "object" then to_entries | reverse | from_entries else . end)' \
+		"$DCTEST_SOURCE/selftests/plan/vnf-pp.json" >reversed.json
+	expect_exit 3 "$DCTEST" report reversed.json --json
+	diff plain.json stdout
 }
 
 test_any_plan_can_be_saved_as_a_vnf_br()
