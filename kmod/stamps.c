@@ -129,7 +129,7 @@ int dctest_stamps_create(struct trial *trial)
 	/* It is never bound and sends nothing, so any family and namespace would do. */
 	err = sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, IPPROTO_UDP, &stamps->socket);
 	if (err)
-		return err;
+		return err == -ENFILE || err == -ENOBUFS ? -ENOMEM : err;
 	stamps->socket->sk->sk_tsflags = SOF_TIMESTAMPING_OPT_ID | SOF_TIMESTAMPING_OPT_TSONLY;
 	stamps->socket->sk->sk_rcvbuf = ERROR_QUEUE_BYTES;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A fuzzer compiles this file in user space too, so it asks little of the kernel. */
+/* The library compiles this file too, so it asks little of the kernel. */
 #include <linux/if_ether.h>
 #include <linux/sched.h>
 

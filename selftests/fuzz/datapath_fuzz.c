@@ -4,7 +4,7 @@
  * every byte of a frame, and take any frame. An input is a count, so many changes of four bytes to
  * a good trial's tables, and a frame.
  *
- * covers: lib/engines/runtime.c
+ * covers: lib/engines/runtime.c lib/remote/validate.c
  */
 #include <stdlib.h>
 #include <string.h>
@@ -13,13 +13,7 @@
 #include "engines/fixture.h"
 #include "engines/runtime.h"
 #include "fuzz.h"
-
-/* All that the validation asks of the kernel. */
-#define u32		 __u32
-#define u64		 __u64
-#define is_power_of_2(n) (__builtin_popcount(n) == 1)
-#define cond_resched()
-#include "../../kmod/validate.c" /* NOLINT(bugprone-suspicious-include) */
+#include "remote/validate.h"
 
 /* Valid, but slow to allocate. */
 #define ENTRIES_MAX 4096
@@ -58,7 +52,7 @@ static const struct dp_program *good_program(void)
 				     1);
 	dct_append(compiled, DCT_TABLE_RECEIVERS, &receiver, 1);
 	compiled->program.lanes->batch = 4;
-	if (dctest_validate(&compiled->program))
+	if (dct_program_fault(&compiled->program))
 		abort();
 	return &compiled->program;
 }
@@ -166,7 +160,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (int left = data[0] % 16; left && used + 4 <= size; left--, used += 4)
 		change(&program, data + used);
 
-	if (!dctest_validate(&program) && program.params->log_size <= ENTRIES_MAX &&
+	if (!dct_program_fault(&program) && program.params->log_size <= ENTRIES_MAX &&
 	    program.receivers->slots <= ENTRIES_MAX)
 		run(&program, data + used, size - used);
 	for (int i = 0; i < DCT_TABLE_COUNT; i++)

@@ -7,7 +7,8 @@
  */
 #include "kmod/fixture.h"
 
-#define FRAMES 100
+#define FRAMES	 100
+#define FAILSLAB "/sys/kernel/debug/failslab/"
 
 static int inject_quietly(const char *kind)
 {
@@ -55,39 +56,64 @@ static int run_sample(struct client *client, struct dp_program *program, const i
 		start(client) ?: finish_exactly(client, FRAMES);
 }
 
+/*
+ * A large allocation that fails is tried again with vmalloc(), so to reach its error path the slab
+ * allocation after it has to fail too. Returns the descriptor that takes how many do in all.
+ */
+static int open_failures_in_a_row(void)
+{
+	set_sysctl(FAILSLAB "times", 0);
+	set_sysctl(FAILSLAB "task-filter", 1);
+	set_sysctl(FAILSLAB "probability", 100);
+	set_sysctl("/proc/self/make-it-fail", 1);
+	return open(FAILSLAB "times", O_WRONLY | O_CLOEXEC);
+}
+
 TEST_F_TIMEOUT(module, any_allocation_of_a_request_may_fail, 500)
 {
 	const int ifindexes[] = { (int)if_nametoindex("a"), (int)if_nametoindex("b") };
-	unsigned int nth = 0, own = 0;
-	bool reached;
-	int err;
+	int times, err;
 
 	ASSERT_EQ(0, enable_injection());
+	times = open_failures_in_a_row();
 	self->program->schedules->count = FRAMES;
 	client_close(&self->client);
-	do {
-		int fd;
 
-		ASSERT_EQ(0, client_open(&self->client));
-		fd = fail_nth(getpid(), ++nth);
-		err = run_sample(&self->client, self->program, ifindexes);
-		own += err == -ENOMEM && explained(&self->client, err);
-		client_close(&self->client);
-		reached = disarm(fd);
-		ASSERT_TRUE(!err || (reached && (err == -ENOMEM || err == -ENOBUFS)))
-		TH_LOG("allocation %u: %d", nth, err);
-	} while (reached);
+	for (int in_a_row = 1; in_a_row <= 2; in_a_row++) {
+		unsigned int nth = 0, refused = 0;
+		bool reached;
 
+		do {
+			int fd;
+
+			ASSERT_EQ(0, client_open(&self->client));
+			fd = fail_nth(getpid(), ++nth);
+			dprintf(times, "%d", in_a_row);
+			err = run_sample(&self->client, self->program, ifindexes);
+			refused += err == -ENOMEM && explained(&self->client, err);
+			client_close(&self->client);
+			dprintf(times, "0");
+			reached = disarm(fd);
+			ASSERT_TRUE(!err || (reached && (err == -ENOMEM || err == -ENOBUFS)))
+			TH_LOG("allocation %u: %d", nth, err);
+		} while (reached);
+
+		/* A session, two ports, the trial with each table, and ten parts of an armed one. */
+		EXPECT_LE(4 + DCT_TABLE_COUNT + 10, refused);
+		TH_LOG("%u rounds, of which the module refused %u", nth, refused);
+	}
+	set_sysctl(FAILSLAB "probability", 0);
+	close(times);
 	EXPECT_TRUE(eventually(module_is_unused()));
-	/* A session, two ports, the trial with each table, and at least ten parts of an armed one. */
-	EXPECT_LE(4 + DCT_TABLE_COUNT + 10, own);
-	TH_LOG("%u rounds, of which the module refused %u", nth, own);
 }
 
 /* A frame for which there is no buffer is sent a little later. */
 TEST_MODULE(any_allocation_of_a_sender_may_fail)
 {
-	ASSERT_EQ(0, enable_injection() || sh("ip link set a mtu 9000 && ip link set b mtu 9000"));
+	uint64_t delayed = 0;
+
+	ASSERT_EQ(0, enable_injection() ||
+			     sh("ip link set dev a mtu 9000 && ip link set dev b mtu 9000"));
 	self->program->steps->gap = 0;
 	/* Buffers of more than a page are never used again. */
 	self->program->sizes->length = 9000;
@@ -101,8 +127,10 @@ TEST_MODULE(any_allocation_of_a_sender_may_fail)
 		ASSERT_EQ(0, start(&self->client) ?: finish_exactly(&self->client, FRAMES));
 		close(fd);
 		ASSERT_EQ(0, get_counters(&self->client, DCT_COUNTERS_LANE, 0, 0, 1, &counts));
-		ASSERT_EQ(1, counts.blocked);
+		delayed += counts.blocked;
 	}
+	/* The rest were the debugging tools' own, which have reserves. */
+	EXPECT_LE(DCT_BATCH_MAX / 4, delayed);
 }
 
 TEST_HARNESS_MAIN
