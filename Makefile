@@ -156,6 +156,16 @@ test:
 	@$(MAKE) $(JOBS) test-programs
 	@selftests/run
 
+SANITIZER_CFLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all
+
+.PHONY: test-debug
+test-debug:
+	@selftests/packages build test
+	@$(MAKE) $(JOBS) test-programs FUZZERS=
+	@$(MAKE) $(JOBS) test-programs FUZZERS= KDIR= BUILD=$(BUILD)/asan CFLAGS='$(SANITIZER_CFLAGS)'
+	@selftests/run-debug
+
 bench:
 	@selftests/packages build test bench
 	@$(MAKE) $(JOBS) test-programs
