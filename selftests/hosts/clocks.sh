@@ -56,8 +56,9 @@ test_a_growing_queue_is_still_seen()
 {
 	make_hosts 2
 	skew_h2 5000000000 -900
+	# Four times the link, so that no stall of the sender gives the queue time to empty.
 	shape s2 500kbit 10m 2k
-	measure --duration 1s
+	measure --duration 1s --rate 3kpps --direction one
 	assert_json stdout '.results[0] | .lost == 0 and (.sustained | not)'
 }
 
