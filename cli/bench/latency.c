@@ -137,7 +137,7 @@ struct pdv pdv_of(const struct delivery *delivery)
 	if (delivery->hardware.taken)
 		return pdv_of_samples(&delivery->hardware);
 	return (struct pdv){
-		.mean_ns = (double)counters->latency_sum_ns / (double)counters->received - least_ns,
+		.mean_ns = stats_mean_latency_ns(delivery) - least_ns,
 		.p99_ns = delivery->latency_p99_ns - least_ns,
 		.max_ns = (double)counters->latency_max_ns - least_ns,
 	};

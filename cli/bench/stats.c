@@ -55,6 +55,17 @@ void stats_find_percentiles(struct delivery *delivery, const struct dctest_group
 	}
 }
 
+double stats_mean_latency_ns(const struct delivery *delivery)
+{
+	const struct dctest_counters *counters = &delivery->counters;
+	double max_ns = (double)counters->latency_max_ns, frames = (double)counters->received;
+	/* The percentile is the middle of its bin, and all but a hundredth are below that bin's end. */
+	double most_ns = fmin(max_ns, delivery->latency_p99_ns + max_ns / 50);
+
+	return most_ns * frames < (double)INT64_MAX ? (double)counters->latency_sum_ns / frames
+						    : NAN;
+}
+
 static void count_path(struct delivery *delivery, const struct dctest_result *raw,
 		       const struct dctest_path *path)
 {

@@ -99,6 +99,9 @@ double stats_percentile_ns(const struct dctest_group *groups, size_t group_count
 void stats_find_percentiles(struct delivery *delivery, const struct dctest_group *groups,
 			    size_t group_count);
 
+/* Of the software clock. NaN also where the sum of the latencies may have overflowed. */
+double stats_mean_latency_ns(const struct delivery *delivery);
+
 /* NaN for a schedule that is not paced. */
 double stats_intended_fps(const struct dctest_trial *trial, const struct dctest_schedule *schedule);
 

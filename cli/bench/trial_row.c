@@ -114,8 +114,7 @@ static void report_latency(struct row *row, const struct stats *stats,
 
 	row_set_double(row, "clock_error_ns", delivery->clock_error_ns);
 	row_set_double(row, "latency_min_ns", (double)counters->latency_min_ns - excess_ns);
-	row_set_double(row, "latency_mean_ns",
-		       (double)counters->latency_sum_ns / (double)counters->received - excess_ns);
+	row_set_double(row, "latency_mean_ns", stats_mean_latency_ns(delivery) - excess_ns);
 	row_set_double(row, "latency_p50_ns", delivery->latency_p50_ns - excess_ns);
 	row_set_double(row, "latency_p99_ns", delivery->latency_p99_ns - excess_ns);
 	row_set_double(row, "latency_max_ns", (double)counters->latency_max_ns - excess_ns);

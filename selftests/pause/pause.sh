@@ -74,6 +74,11 @@ median_after_xoff()
 		}' frames.txt | sort -g | awk '{ all[NR] = $1 } END { print all[int(NR / 2)] }'
 }
 
+assert_within_10us()
+{
+	assert_near "$1" "$2" "$((1000000 / $2))e-3"
+}
+
 test_a_schedule_keeps_its_times()
 {
 	local cycle priority xon period
@@ -87,8 +92,8 @@ test_a_schedule_keeps_its_times()
 
 	for cycle in 1:200:500 2:150:450 3:300:700; do
 		IFS=: read -r priority xon period <<<"$cycle"
-		assert_near "$(median_after_xoff "$priority" xon)" "$xon" $((1000 / xon))
-		assert_near "$(median_after_xoff "$priority" xoff)" "$period" $((1000 / period))
+		assert_within_10us "$(median_after_xoff "$priority" xon)" "$xon"
+		assert_within_10us "$(median_after_xoff "$priority" xoff)" "$period"
 	done
 	assert_match "$(tail -n 1 frames.txt)" ' 0x000e 0 0 0$' 'the last frame'
 }

@@ -269,6 +269,18 @@ TEST(no_samples_give_no_latency)
 	EXPECT_TRUE(isnan(stats.total.latency_p50_ns));
 }
 
+TEST(a_sum_that_overflowed_gives_no_mean)
+{
+	struct delivery day = {
+		.counters = { .received = 9e12, .latency_max_ns = 2e7, .latency_sum_ns = 9e16 },
+		.latency_p99_ns = 2e4,
+	};
+
+	EXPECT_EQ(10000, stats_mean_latency_ns(&day));
+	day.latency_p99_ns = 2e6;
+	EXPECT_TRUE(isnan(stats_mean_latency_ns(&day)));
+}
+
 TEST(impossible_count_voids_the_trial)
 {
 	EXPECT_EQ(0, STATS(.overcounted = 1).tx_frames);
