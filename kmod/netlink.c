@@ -168,6 +168,11 @@ static int request_doit(struct sk_buff *skb, struct genl_info *info)
 	struct session *session;
 	int err;
 
+	/* Tables of another layout could pass their checks and mean something else. */
+	if (info->genlhdr->version != DCTEST_GENL_VERSION) {
+		GENL_SET_ERR_MSG(info, "it is of another release; run 'modprobe -r dctest'");
+		return -EPROTONOSUPPORT;
+	}
 	err = require(info->attrs, request->required, info->extack);
 	if (err)
 		return err;

@@ -146,7 +146,7 @@ static void lane_send(struct lane *lane, struct sk_buff **skbs, u64 now_ns)
 
 	rcu_read_lock_bh();
 	taken = lane_offer(lane, skbs, count, now_ns);
-	handed_ns = taken > 1 ? ktime_get_ns() : now_ns;
+	handed_ns = dp_lane_wants_clock(&lane->dp, taken) ? ktime_get_ns() : now_ns;
 	rcu_read_unlock_bh();
 
 	if (unlikely(lane->trial->program.params->flags & DCT_LOG_SENT)) {

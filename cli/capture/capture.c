@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/rig_needs.h"
 #include "capture/summary.h"
 #include "capture/tap.h"
 #include "options/command.h"
@@ -250,10 +251,10 @@ static int run_capture(const struct invocation *call)
 {
 	const struct output_options *output = options_get(call->options, &output_group);
 	struct capture capture = { .options = options_get(call->options, &capture_group) };
-	int err = 0;
+	int err = refuse_options(call, STRINGS("engine", "cpus"), "listens through libpcap");
 
 	capture.prints = !capture.options->path && !output->json;
-	if (capture.options->path)
+	if (!err && capture.options->path)
 		err = atomic_file_open(&capture.file, capture.options->path);
 	err = err ?: open_ports(&capture, call) ?: record(&capture, call);
 

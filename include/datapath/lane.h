@@ -328,6 +328,15 @@ static __always_inline const struct dp_pending *dp_lane_count(struct dp_lane *la
 	return pending;
 }
 
+/*
+ * Whether @handed_ns needs a clock reading of its own. One frame's does not, unless it is the last:
+ * the time that it took is then part of the rate.
+ */
+static __always_inline bool dp_lane_wants_clock(const struct dp_lane *lane, __u32 taken)
+{
+	return taken > 1 || !dp_lane_earliest(lane);
+}
+
 /* The queue took the first @taken pending frames, which bear @now_ns, by @handed_ns. */
 static __always_inline void dp_lane_commit(struct dp_lane *lane, __u32 taken, __u64 now_ns,
 					   __u64 handed_ns)

@@ -6,6 +6,9 @@
  * extended acknowledgement. A socket owns the ports that it opens and at most one trial; closing it
  * releases them all. Times are CLOCK_MONOTONIC of the initial time namespace.
  *
+ * A request's header carries DCTEST_GENL_VERSION, which rises with any change to the structures
+ * below. Another version is refused with EPROTONOSUPPORT.
+ *
  * A trial is a set of tables (enum dct_table): arrays of the structures below, in host byte order,
  * whose entries refer to each other by index. It goes through these commands in order:
  *

@@ -149,7 +149,7 @@ static int kmod_connect(struct kmod *kmod, struct dctest *tester)
 	if (family < 0)
 		return dct_fail(
 			tester, -EOPNOTSUPP,
-			"the dctest module is not loaded; load it with insmod, or use --engine auto");
+			"the dctest module is not loaded; install it with 'make install' and DKMS, or use --engine auto");
 	kmod->family = family;
 
 	/* Any request tells whether this user is allowed. */

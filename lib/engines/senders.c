@@ -109,7 +109,7 @@ static void lane_send(struct sender *sender, uint32_t index, uint64_t now_ns)
 		return;
 	}
 	dct_runtime_commit(senders->runtime, lane, taken, now_ns,
-			   taken > 1 ? dct_clock_now() : now_ns);
+			   dp_lane_wants_clock(lane, taken) ? dct_clock_now() : now_ns);
 	dct_backlog_relieve(&sender->backlog, taken);
 }
 

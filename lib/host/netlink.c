@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uapi/dctest.h>
 
 #include "host/netlink.h"
 
@@ -48,7 +49,8 @@ struct nlmsghdr *dct_netlink_begin(struct netlink *netlink, uint16_t type, const
 
 struct nlmsghdr *dct_genl_begin(struct netlink *netlink, uint16_t family, uint8_t command)
 {
-	const struct genlmsghdr header = { .cmd = command, .version = 1 };
+	/* The kernel's own families ignore the version. */
+	const struct genlmsghdr header = { .cmd = command, .version = DCTEST_GENL_VERSION };
 
 	return dct_netlink_begin(netlink, family, &header, sizeof(header));
 }

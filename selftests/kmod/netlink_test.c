@@ -21,6 +21,8 @@ TEST_MODULE(every_refusal_says_why)
 	EXPECT_REFUSED(-ENOENT, start(client));
 	EXPECT_REFUSED(-ENOENT, get_counters(client, DCT_COUNTERS_LANE, 0, 0, 1, NULL));
 	EXPECT_REFUSED(-E2BIG, new_trial(client, huge));
+	((struct genlmsghdr *)mnl_nlmsg_get_payload(begin(client, DCTEST_CMD_LISTEN)))->version++;
+	EXPECT_REFUSED(-EPROTONOSUPPORT, talk(client));
 
 	ASSERT_EQ(0, new_trial(client, self->program->lengths));
 	mnl_attr_put_u32(begin(client, DCTEST_CMD_TRIAL_ARM), DCTEST_A_PORT, 0);

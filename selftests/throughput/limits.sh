@@ -18,6 +18,14 @@ test_bare_veth_is_the_tester()
 		--expect 'throughput_percent >= 99'
 }
 
+# Counting the frame but not its time would give tens of millions.
+test_a_single_frame_takes_its_time()
+{
+	make_cable a b
+	measure send --ports a,b --count 1
+	assert_json stdout '.results[] | .offered_fps < 1e7'
+}
+
 test_unshaped_bridge_shares_the_cpu()
 {
 	make_switch 2
