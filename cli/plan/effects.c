@@ -9,7 +9,6 @@
 
 #include "plan/effects.h"
 #include "util/spread.h"
-#include "util/text.h"
 
 #define LEVEL	   0.01
 #define DEPLOYMENT "deployment"
@@ -97,7 +96,7 @@ static void set_extremes(struct row *row, const struct batches *batches, char *c
 			 size_t level_count)
 {
 	struct series *levels = xcalloc(level_count, sizeof(*levels));
-	size_t low = batches->items[0].level, high = low;
+	size_t low = batches->count ? batches->items[0].level : 0, high = low;
 
 	for (size_t i = 0; i < batches->count; i++)
 		series_add(&levels[batches->items[i].level], batches->items[i].series.mean);
@@ -163,6 +162,13 @@ static void study_deployments(struct study *study, const struct design *design)
 	double chance = chance_of(study, effect, within_batches(&batches));
 
 	if (chance < LEVEL) {
+		const struct cell *cell = study->metric->cells.items[0];
+
+		result_add_departure(
+			study->result,
+			"%s.%s differs between deployments, so its intervals are too narrow",
+			field_text(cell->about, "probe") ?: "",
+			field_text(cell->about, "metric") ?: "");
 		set_extremes(add_effect(study, DEPLOYMENT, effect, chance), &batches, NULL,
 			     design->deployments);
 		study->error = effect;
@@ -206,50 +212,4 @@ void effects_add(struct result *result, const struct design *design, const struc
 	study_deployments(&study, design);
 	for (size_t i = 0; i < design->variables.count; i++)
 		study_variable(&study, design, i);
-}
-
-static char *describe(struct json_object *effect)
-{
-	enum unit unit = unit_named(field_text(effect, "unit"));
-	const char *variable = field_text(effect, "variable") ?: "",
-		   *row = field_text(effect, "case");
-	char *metric = xasprintf("%s.%s%s%s", field_text(effect, "probe") ?: "",
-				 field_text(effect, "metric") ?: "", row ? " of " : "", row ?: "");
-	char *text;
-
-	if (!strcmp(variable, DEPLOYMENT))
-		text = text_printable(
-			"%s differs between deployments, so its intervals are too narrow", metric);
-	else
-		text = text_printable(
-			"%s moves %s: %s at %s, %s at %s (%.0f%% of the variation, p = %.1g)",
-			variable, metric, human(field_number(effect, "low_mean"), unit).text,
-			field_text(effect, "low_value") ?: "",
-			human(field_number(effect, "high_mean"), unit).text,
-			field_text(effect, "high_value") ?: "",
-			field_number(effect, "share_percent"), field_number(effect, "p_value"));
-	free(metric);
-	return text;
-}
-
-void effects_draw(const struct result *result, FILE *stream)
-{
-	struct json_object *effects = row_value(result->summary, "effects");
-	bool tested = false, found = false;
-
-	for (size_t i = 0; i < field_count(effects); i++) {
-		double moves = field_number(field_item(effects, i), "moves");
-		char *text;
-
-		tested |= !isnan(moves);
-		if (moves != 1)
-			continue;
-		text = describe(field_item(effects, i));
-		fprintf(stream, "%s%s\n", found ? "" : "\n", text);
-		free(text);
-		found = true;
-	}
-	if (tested && !found)
-		fputs("\nNo variable moved a measurement by more than its trials scatter.\n",
-		      stream);
 }

@@ -8,7 +8,4 @@
 /* Adds to the summary's "effects". */
 void effects_add(struct result *result, const struct design *design, const struct metric *metric);
 
-/* A sentence for each effect that was found. */
-void effects_draw(const struct result *result, FILE *stream);
-
 #endif

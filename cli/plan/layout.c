@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/effects.h"
 #include "plan/judge.h"
 #include "plan/layout.h"
 #include "report/chart.h"
@@ -57,7 +56,7 @@ static const struct column effect_columns[] = {
 	COLUMN("variable", "Variable", UNIT_TEXT, COLUMN_SHOW),
 	COLUMN_INCLUDE(metric_columns),
 	COLUMN("unit", "Unit", UNIT_TEXT, 0),
-	COLUMN("moves", "Moves it", UNIT_BOOL, COLUMN_SHOW),
+	COLUMN("moves", "Significant", UNIT_BOOL, COLUMN_SHOW),
 	COLUMN("p_value", "p", UNIT_NONE, COLUMN_SHOW),
 	COLUMN("share_percent", "Of variation", UNIT_PERCENT, COLUMN_SHOW),
 	COLUMN("low_value", "Least at", UNIT_TEXT, COLUMN_SHOW),
@@ -104,7 +103,7 @@ static const struct column summary_columns[] = {
 	COLUMN("trials_failed", "Of those, failed", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("trials_resumed", "Of those, from an earlier run", UNIT_COUNT,
 	       COLUMN_SHOW_IF_NONZERO),
-	COLUMN_SUB_ROWS("effects", effect_columns),
+	COLUMN_SHOWN_ROWS("effects", "Effects of the variables", effect_columns),
 	COLUMN_SUB_ROWS("trials", trial_columns),
 	{}
 };
@@ -113,7 +112,6 @@ const struct layout run_layout = {
 	.title = "Test plan",
 	.rows = row_columns,
 	.summary = summary_columns,
-	.draw = effects_draw,
 	.identity = STRINGS("probe", "case", "metric"),
 	.has_variables = true,
 	.repeats = { .count = "n", .stddev = "stddev", .of = "mean" },

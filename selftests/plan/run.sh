@@ -66,7 +66,8 @@ test_finds_what_moves_a_metric()
 		(.samples[] | select(.outlier) | .value)]] == [[1, 1, "stray", 504]]'
 	cp stdout result.json
 	expect_exit 0 "$DCTEST" report result.json
-	assert_match "$(<stdout)" 'a moves p.by_a: 2.5 at 0, 102.5 at 1'
+	assert_match "$(<stdout)" 'a +p +by_a +yes [^%]*% +0 +2.5 +1 +102.5'
+	assert_match "$(<stdout)" 'p.by_deployment differs between deployments'
 }
 
 test_expectations_judge_means()
