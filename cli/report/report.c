@@ -143,7 +143,9 @@ static void save(struct report *report)
 			continue;
 		}
 		output->format->write(report->result, output->file.stream);
-		atomic_file_commit(&output->file);
+		/* A format that cannot hold the result writes nothing. */
+		if (ftello(output->file.stream))
+			atomic_file_commit(&output->file);
 	}
 }
 

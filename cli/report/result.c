@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -365,7 +366,13 @@ void result_write_json(const struct result *result, FILE *stream)
 {
 	int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
 		    JSON_C_TO_STRING_NOSLASHESCAPE;
+	size_t length;
+	const char *text = json_object_to_json_string_length(result->document, style, &length);
 
-	fputs(must_alloc((void *)json_object_to_json_string_ext(result->document, style)), stream);
-	fputc('\n', stream);
+	/* At 2 GiB json-c stops adding to the text, mostly without a word. */
+	if (!text || length > INT_MAX - (1 << 20))
+		fail(EXIT_UNMEASURED,
+		     "the result is too large for JSON; test fewer sizes or ports");
+	else
+		fprintf(stream, "%s\n", text);
 }
