@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/question.h"
+#include "agent/tap.h"
 #include "bench/rig.h"
 #include "http/monitor.h"
 #include "util/alloc.h"
@@ -15,6 +16,7 @@
 /* Each returns the length of its answer, or the value of fail(). */
 static int (*const answerers[QUESTION_SUBJECTS])(const void *, size_t, void *) = {
 	[QUESTION_MONITOR] = monitor_answer,
+	[QUESTION_TAP] = remote_tap_answer,
 };
 
 static int answer_question(const void *question, size_t length, void *answer, void *context)

@@ -5,6 +5,7 @@
 
 enum question_subject {
 	QUESTION_MONITOR,
+	QUESTION_TAP,
 	QUESTION_SUBJECTS,
 };
 

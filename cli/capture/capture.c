@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/agents.h"
+#include "agent/tap.h"
 #include "bench/rig_needs.h"
 #include "capture/summary.h"
 #include "capture/tap.h"
@@ -66,7 +68,8 @@ static const struct option_group capture_group = OPTION_GROUP("Capturing", struc
 struct listener {
 	struct capture *capture;
 	const char *port;
-	pcap_t *pcap;
+	pcap_t *pcap; /* of a remote port, only to describe a file */
+	struct remote_tap remote;
 	uint64_t frames;
 	uint64_t bytes;
 };
@@ -75,6 +78,7 @@ struct capture {
 	const struct capture_options *options;
 	struct listener *listeners;
 	struct pollfd *fds;
+	struct dctest *hosts;
 	size_t count;
 	struct atomic_file file;
 	pcap_dumper_t *dumper; /* nothing but the file's stream, so it is not closed itself */
@@ -85,14 +89,6 @@ struct capture {
 	uint64_t start_ns;
 	uint64_t end_ns;
 };
-
-static uint64_t wall_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 static bool is_full(const struct capture *capture)
 {
@@ -128,6 +124,14 @@ static int read_ports(struct capture *capture)
 	for (size_t i = 0; i < capture->count; i++) {
 		struct listener *listener = &capture->listeners[i];
 
+		if (listener->remote.tester) {
+			int err = remote_tap_dispatch(&listener->remote, take_frame,
+						      (u_char *)listener);
+
+			if (err)
+				return err;
+			continue;
+		}
 		if (pcap_dispatch(listener->pcap, BATCH_FRAMES, take_frame, (u_char *)listener) < 0)
 			return fail(EXIT_UNMEASURED, "cannot go on listening on %s: %s",
 				    listener->port, pcap_geterr(listener->pcap));
@@ -179,14 +183,14 @@ static void report(const struct capture *capture, struct result *result)
 	for (size_t i = 0; i < capture->count; i++) {
 		const struct listener *listener = &capture->listeners[i];
 		struct row *row = result_add_row(result);
-		struct pcap_stat counters;
+		struct pcap_stat counters = listener->remote.counters;
 
 		row_set_text(row, "port", listener->port);
 		row_set_u64(row, "frames", listener->frames);
 		row_set_u64(row, "frame_bytes", listener->bytes);
 		row_set_double(row, "duration_s",
 			       (double)(capture->end_ns - capture->start_ns) / NSEC_PER_SEC);
-		if (pcap_stats(listener->pcap, &counters))
+		if (!listener->remote.tester && pcap_stats(listener->pcap, &counters))
 			continue;
 		row_set_u64(row, "tester_dropped", counters.ps_drop);
 		if (counters.ps_drop)
@@ -194,6 +198,27 @@ static void report(const struct capture *capture, struct result *result)
 			     counters.ps_drop, listener->port,
 			     capture->prints ? ", or use -w" : "");
 	}
+}
+
+static int open_port(struct listener *listener, struct pollfd *fd, const struct invocation *call,
+		     const char *filter)
+{
+	struct dctest *hosts = listener->capture->hosts;
+	int ret;
+
+	*fd = (struct pollfd){ -1, POLLIN, 0 };
+	if (!agent_is_remote(listener->port)) {
+		ret = tap_open(&listener->pcap, listener->port, filter);
+		if (!ret)
+			fd->fd = pcap_get_selectable_fd(listener->pcap);
+		return ret;
+	}
+	listener->pcap =
+		must_alloc(pcap_open_dead_with_tstamp_precision(DLT_EN10MB, TAP_SNAPSHOT,
+								PCAP_TSTAMP_PRECISION_NANO));
+	ret = agent_attach(hosts, call->options, listener->port);
+	return ret < 0 ? ret
+		       : remote_tap_open(&listener->remote, hosts, ret, listener->port, filter);
 }
 
 static int open_ports(struct capture *capture, const struct invocation *call)
@@ -214,14 +239,19 @@ static int open_ports(struct capture *capture, const struct invocation *call)
 	capture->count = ports->ports.count;
 	capture->listeners = xcalloc(capture->count, sizeof(*capture->listeners));
 	capture->fds = xcalloc(capture->count, sizeof(*capture->fds));
+	capture->hosts = must_alloc(dctest_create());
+	/* All log in at once. */
+	for (size_t i = 0; !err && i < capture->count; i++) {
+		if (agent_is_remote(ports->ports.items[i]) &&
+		    agent_attach(capture->hosts, call->options, ports->ports.items[i]) < 0)
+			err = -EIO;
+	}
 	for (size_t i = 0; !err && i < capture->count; i++) {
 		struct listener *listener = &capture->listeners[i];
 
 		*listener = (struct listener){ .capture = capture, .port = ports->ports.items[i] };
-		err = tap_open(&listener->pcap, listener->port, filter ?: capture->options->filter);
-		if (!err)
-			capture->fds[i] = (struct pollfd){ pcap_get_selectable_fd(listener->pcap),
-							   POLLIN, 0 };
+		err = open_port(listener, &capture->fds[i], call,
+				filter ?: capture->options->filter);
 	}
 	free(filter);
 	return err;
@@ -260,6 +290,7 @@ static int run_capture(const struct invocation *call)
 
 	for (size_t i = 0; i < capture.count && capture.listeners[i].pcap; i++)
 		pcap_close(capture.listeners[i].pcap);
+	agents_destroy_tester(capture.hosts);
 	free(capture.listeners);
 	free(capture.fds);
 	atomic_file_discard(&capture.file);

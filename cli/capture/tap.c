@@ -54,6 +54,7 @@ static int activate(pcap_t **pcap, const char *port, const char *interface, cons
 	*pcap = pcap_create(interface, error);
 	if (!*pcap)
 		return fail(EXIT_UNMEASURED, "cannot listen on %s: %s", port, error);
+	pcap_set_snaplen(*pcap, TAP_SNAPSHOT);
 	pcap_set_promisc(*pcap, true);
 	pcap_set_buffer_size(*pcap, BUFFER_SIZE);
 	pcap_set_timeout(*pcap, TAP_DELAY_MS);

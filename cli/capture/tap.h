@@ -7,6 +7,7 @@
 
 /* The longest that the kernel holds a frame back from the reader. */
 #define TAP_DELAY_MS 20
+#define TAP_SNAPSHOT 262144
 
 /*
  * Opens IFACE or NETNS/IFACE for reading without blocking, with times in nanoseconds. @filter may

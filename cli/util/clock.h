@@ -21,4 +21,12 @@ static inline struct timespec timespec_of(uint64_t time_ns)
 	return (struct timespec){ time_ns / NSEC_PER_SEC, time_ns % NSEC_PER_SEC };
 }
 
+static inline uint64_t wall_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
 #endif

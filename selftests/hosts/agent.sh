@@ -53,6 +53,24 @@ test_pause_frames_leave_a_remote_port()
 	assert_eq "$(frames_from h1)" 1 frames
 }
 
+test_capture_listens_on_a_remote_port()
+{
+	local capture
+
+	make_hosts 2
+	"$DCTEST" capture --ports h2:eth0,dut/s1 --count 6000 -w frames.pcap --json 'udp and greater 900' \
+		>result.json 2>log &
+	capture=$!
+	wait_for grep -q listening log
+	expect_exit 0 "$DCTEST" send --ports h1/eth0,h2/eth0 --engine packet --size 1000 --count 3000 \
+		--rate 20kpps --no-check
+	wait $capture
+	assert_json result.json '.results[] | .frames == 3000 and .frame_bytes == 3000000'
+	assert_eq "$(tcpdump -nqr frames.pcap 2>/dev/null | grep -c 'UDP, length 954')" 6000 frames
+	expect_exit 2 "$DCTEST" capture --ports h2:eth0 'udp prot 7'
+	assert_match "$(<stderr)" 'h2: bad filter'
+}
+
 has_spoken()
 {
 	(($(frames_from "$1") > 0))
