@@ -127,11 +127,17 @@ static int set_listener(struct session *session, struct genl_info *info)
 	return 0;
 }
 
+static int set_skew(struct session *session, struct genl_info *info)
+{
+	WRITE_ONCE(session->skew, nla_get_u64(info->attrs[DCTEST_A_SKEW]));
+	return 0;
+}
+
 static const struct request {
 	int (*run)(struct session *session, struct genl_info *info);
 	unsigned long required;
 	unsigned long states; /* of the trial; 0 if none is needed */
-	bool unlocked;	      /* takes the RTNL, and then the session's lock, by itself */
+	bool unlocked;	      /* takes the locks that it needs by itself, the RTNL first */
 } requests[] = {
 	[DCTEST_CMD_PORT_OPEN] = { port_open, REQUIRED(PORT) | REQUIRED(IFINDEX), 0, true },
 	[DCTEST_CMD_TRIAL_NEW] = { trial_new, REQUIRED(LENGTHS) },
@@ -142,6 +148,7 @@ static const struct request {
 	[DCTEST_CMD_TRIAL_START] = { trial_start, REQUIRED(START_NS), STATE(ARMED) },
 	[DCTEST_CMD_TRIAL_STOP] = { trial_stop, 0, STATE(STARTED) | STATE(FINISHED) },
 	[DCTEST_CMD_TRIAL_FINISH] = { trial_finish, 0, 0, true },
+	[DCTEST_CMD_SKEW] = { set_skew, REQUIRED(SKEW), 0, true },
 	[DCTEST_CMD_LISTEN] = { set_listener },
 };
 
@@ -390,6 +397,10 @@ static const struct nla_policy counters_policy[__DCTEST_A_END] = {
 	[DCTEST_A_COUNT] = { .type = NLA_U32 },
 };
 
+static const struct nla_policy skew_policy[__DCTEST_A_END] = {
+	[DCTEST_A_SKEW] = { .type = NLA_U64 },
+};
+
 static const struct nla_policy listen_policy[__DCTEST_A_END] = {
 	[DCTEST_A_LISTENER] = NLA_POLICY_MIN(NLA_U32, 1),
 };
@@ -410,6 +421,7 @@ static const struct genl_ops operations[] = {
 	OPERATION(TRIAL_STOP, no_attributes, .doit = request_doit),
 	OPERATION(TRIAL_FINISH, no_attributes, .doit = request_doit),
 	OPERATION(COUNTERS_GET, counters_policy, .dumpit = counters_dumpit),
+	OPERATION(SKEW, skew_policy, .doit = request_doit),
 	OPERATION(LISTEN, listen_policy, .doit = request_doit),
 };
 

@@ -8,6 +8,7 @@
  * reading of its own and the rest get the batch's last, so that latency errs only upwards.
  */
 #include <datapath/receive.h>
+#include <datapath/skew.h>
 #include <linux/bit_spinlock.h>
 #include <linux/interrupt.h>
 
@@ -80,7 +81,11 @@ static void arrivals_flush(struct arrivals *arrivals)
 	const struct arrival *arrival = arrivals->entries;
 	u64 now_ns = arrivals->first_ns;
 	u64 last_ns = arrivals->next > arrival + 1 ? ktime_get_ns() : now_ns;
+	u64 skew = READ_ONCE(arrivals->trial->session->skew);
 
+	for (struct arrival *each = arrivals->entries; unlikely(skew) && each < arrivals->next;
+	     each++)
+		dp_skew_undo(&each->dp.signature, skew, now_ns);
 	for (; arrival < arrivals->next; now_ns = last_ns)
 		arrival = arrivals_count(arrivals, arrival, now_ns, last_ns);
 	arrivals->next = arrivals->entries;

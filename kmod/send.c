@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The transmit threads: one for each CPU that the trial names, serving all of that CPU's lanes. */
+#include <datapath/skew.h>
 #include <linux/delay.h>
 #include <linux/if_vlan.h>
 #include <linux/kthread.h>
@@ -56,6 +57,7 @@ static noinline u32 lane_build(struct lane *lane, struct sk_buff **skbs, u32 cou
 	const struct dp_pending *pending = lane->dp.pending;
 	struct net_device *dev = lane->port->dev;
 
+	now_ns += dp_skew_at(READ_ONCE(lane->trial->session->skew), now_ns);
 	for (u32 built = 0; built < count; built++, pending++) {
 		const struct dct_stream *stream = &pending->frame.template->spec;
 		struct sk_buff *skb = dctest_buffer_get(lane->buffer_size);

@@ -16,6 +16,7 @@ struct session {
 	struct net *net;     /* kept alive by the socket */
 	u32 portid;
 	u32 listener; /* port ID that gets other frames, or 0 */
+	u64 skew;     /* as in datapath/skew.h */
 
 	struct mutex lock; /* guards the rest; taken after the RTNL */
 	struct port *ports[DCT_PORTS_MAX];

@@ -9,11 +9,8 @@
 #include "engines/engine.h"
 #include "remote/remote.h"
 
-static bool engine_wanted(const struct dctest *tester, const struct engine_ops *ops,
-			  const char *name)
+static bool engine_wanted(const struct engine_ops *ops, const char *name)
 {
-	if (tester->must_skew)
-		return ops->skews;
 	return !name || !strcmp(name, "auto") || !strcmp(name, ops->name);
 }
 
@@ -29,14 +26,18 @@ static int engine_get(struct dctest *tester, unsigned int index)
 		return err;
 	engine->ops = dct_engines[index];
 	engine->tester = tester;
+	pthread_mutex_lock(&tester->skew_lock);
 	tester->engines[index] = engine;
+	if (tester->skew && engine->ops->set_skew)
+		engine->ops->set_skew(engine, tester->skew);
+	pthread_mutex_unlock(&tester->skew_lock);
 	return 0;
 }
 
 static const char *first_usable_engine(struct dctest *tester, const char *name)
 {
 	for (unsigned int i = 0; dct_engines[i]; i++) {
-		if (engine_wanted(tester, dct_engines[i], name) && !engine_get(tester, i))
+		if (engine_wanted(dct_engines[i], name) && !engine_get(tester, i))
 			return dct_engines[i]->name;
 	}
 	return NULL;
@@ -119,7 +120,7 @@ static int port_choose_engine(struct port *port, const char *name)
 	for (unsigned int i = 0; err && dct_engines[i]; i++) {
 		/* Only the last engine takes no frame away from others. */
 		if (port->only_ethertype ? !dct_engines[i + 1]
-					 : engine_wanted(port->tester, dct_engines[i], name))
+					 : engine_wanted(dct_engines[i], name))
 			err = port_try_engine(port, i);
 	}
 	return err;
@@ -154,19 +155,7 @@ static int check_room(struct dctest *tester, size_t count)
 	return 0;
 }
 
-static bool spans_hosts(const struct dctest *tester, const struct dctest_port_config *configs,
-			size_t count)
-{
-	const struct remote *first = dct_remote_find(tester, configs[0].name);
-
-	for (size_t i = 1; i < count; i++) {
-		if (dct_remote_find(tester, configs[i].name) != first)
-			return true;
-	}
-	return first ? first->engine.port_count < tester->port_count : false;
-}
-
-static int open_one(struct dctest *tester, const struct dctest_port_config *config, bool spans)
+static int open_one(struct dctest *tester, const struct dctest_port_config *config)
 {
 	struct remote *remote = dct_remote_find(tester, config->name);
 	struct port *port;
@@ -180,7 +169,7 @@ static int open_one(struct dctest *tester, const struct dctest_port_config *conf
 	port->role = config->role;
 	port->only_ethertype = config->role == DCTEST_PORT_LISTEN ? config->only_ethertype : 0;
 
-	err = remote ? dct_remote_open(remote, port, config, spans) : open_here(port, config);
+	err = remote ? dct_remote_open(remote, port, config) : open_here(port, config);
 	if (err) {
 		free(port);
 		return err;
@@ -194,22 +183,21 @@ static int open_one(struct dctest *tester, const struct dctest_port_config *conf
 
 int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config)
 {
-	return check_room(tester, 1) ?: open_one(tester, config, spans_hosts(tester, config, 1));
+	return check_room(tester, 1) ?: open_one(tester, config);
 }
 
 int dctest_ports_open(struct dctest *tester, const struct dctest_port_config *configs, size_t count)
 {
-	bool spans = count && spans_hosts(tester, configs, count);
 	int err = check_room(tester, count);
 
 	for (size_t i = 0; !err && i < count; i++) {
 		struct remote *remote = dct_remote_find(tester, configs[i].name);
 
 		if (remote)
-			dct_remote_post_open(remote, tester->port_count + i, &configs[i], spans);
+			dct_remote_post_open(remote, tester->port_count + i, &configs[i]);
 	}
 	for (size_t i = 0; err >= 0 && i < count; i++)
-		err = open_one(tester, &configs[i], spans);
+		err = open_one(tester, &configs[i]);
 	for (unsigned int i = 0; err < 0 && i < tester->host_count; i++)
 		dct_remote_forget(dct_remote(tester, i));
 	return err < 0 ? err : 0;

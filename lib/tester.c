@@ -31,6 +31,7 @@ struct dctest *dctest_create(void)
 	if (!tester)
 		return NULL;
 	tester->controller_fd = -1;
+	pthread_mutex_init(&tester->skew_lock, NULL);
 	tester->host = dct_engines[0]->host;
 	if (tester->host->create(tester)) {
 		free(tester);
@@ -97,12 +98,13 @@ uint64_t dctest_now(struct dctest *tester)
 
 void dct_set_skew(struct dctest *tester, uint64_t skew)
 {
-	uint64_t *copy;
-
-	__atomic_store_n(&tester->skew, skew, __ATOMIC_SEQ_CST);
-	copy = __atomic_load_n(&tester->skew_copy, __ATOMIC_SEQ_CST);
-	if (copy)
-		__atomic_store_n(copy, skew, __ATOMIC_SEQ_CST);
+	pthread_mutex_lock(&tester->skew_lock);
+	__atomic_store_n(&tester->skew, skew, __ATOMIC_RELAXED);
+	for (unsigned int i = 0; i < ENGINES_MAX; i++) {
+		if (tester->engines[i] && tester->engines[i]->ops->set_skew)
+			tester->engines[i]->ops->set_skew(tester->engines[i], skew);
+	}
+	pthread_mutex_unlock(&tester->skew_lock);
 }
 
 void dct_deliver(struct dctest *tester, const struct dctest_frame *frame)

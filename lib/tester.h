@@ -5,6 +5,7 @@
 
 #include <dctest/dctest.h>
 #include <errno.h>
+#include <pthread.h>
 
 #include "drift.h"
 
@@ -38,7 +39,6 @@ struct port {
 	struct dctest_port_info info;
 	struct engine *engine;
 	bool drops_counted_frames; /* the link's drops may include frames that the engine counted */
-	bool cannot_skew;	   /* it is an agent's, on an engine that cannot */
 	void *host_data;
 	struct dctest_link_counters link_at_start;
 	struct drift drift; /* of its PTP clock, in this trial */
@@ -71,10 +71,9 @@ struct dctest {
 	uint64_t start_ns;
 
 	/* In an agent. */
-	int controller_fd;   /* readable when waiting is to end; otherwise -1 */
-	bool must_skew;	     /* ports get only engines that can */
-	uint64_t skew;	     /* see skew.h */
-	uint64_t *skew_copy; /* where a BPF program reads it */
+	int controller_fd;	   /* readable when waiting is to end; otherwise -1 */
+	uint64_t skew;		   /* see datapath/skew.h */
+	pthread_mutex_t skew_lock; /* to change it, or to add an engine */
 
 	char error[512];
 };

@@ -85,9 +85,8 @@ int dctest_port_describe(struct dctest *tester, const struct dctest_port_config 
 int dctest_port_open(struct dctest *tester, const struct dctest_port_config *config);
 
 /*
- * Opens ports in order, with their hosts working at the same time, and returns 0. Open together the
- * ports of a test that spans hosts: then each gets an engine that can follow the others' clocks.
- * After a failure, no more can be opened on those hosts.
+ * Opens ports in order, with their hosts working at the same time, and returns 0. After a failure,
+ * no more can be opened on those hosts.
  */
 int dctest_ports_open(struct dctest *tester, const struct dctest_port_config *configs,
 		      size_t count);

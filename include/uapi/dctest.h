@@ -48,6 +48,11 @@
  *
  * At any time:
  *
+ * DCTEST_CMD_SKEW		SKEW
+ *	For trials that span hosts. From now on signatures bear the clock plus an offset, the low 40
+ *	bits of SKEW, plus the clock times a signed rate in 2^-32, the high 24. Those that arrive are
+ *	taken to bear that time too. All other times stay the clock's.
+ *
  * DCTEST_CMD_LISTEN		[LISTENER]
  *	Frames at analysed ports that are not the trial's always go on to the network stack. From
  *	now on they are also copied to the socket whose port ID is LISTENER, or to none, each as a
@@ -70,6 +75,7 @@ enum dctest_command {
 	DCTEST_CMD_TRIAL_STOP,
 	DCTEST_CMD_TRIAL_FINISH,
 	DCTEST_CMD_COUNTERS_GET,
+	DCTEST_CMD_SKEW,
 	DCTEST_CMD_LISTEN,
 	DCTEST_CMD_TRIAL_ENDED,
 	DCTEST_CMD_FRAME,
@@ -93,6 +99,7 @@ enum dctest_attribute {
 	DCTEST_A_TIME_NS,  /* u64 */
 	DCTEST_A_ERROR,	   /* u32: a positive errno */
 	DCTEST_A_MESSAGE,  /* string */
+	DCTEST_A_SKEW,	   /* u64 */
 	DCTEST_A_PAD,
 	__DCTEST_A_END,
 };

@@ -8,7 +8,7 @@
 
 #include <datapath/program.h>
 
-#include "skew.h"
+#include <datapath/skew.h>
 #include "tester.h"
 
 struct host_ops {
@@ -56,7 +56,6 @@ struct engine_ops {
 	const char *name;
 	const struct host_ops *host;
 	bool stamps; /* it keeps the log of hardware timestamps; one engine at most */
-	bool skews;  /* its signatures follow the tester's skew */
 
 	/* Cheap, and fails if this user cannot use the engine here. The caller fills in the rest. */
 	int (*create)(struct dctest *tester, struct engine **engine);
@@ -65,6 +64,8 @@ struct engine_ops {
 	int (*open)(struct engine *engine, struct port *port);
 	/* Whether service() is to pass others' frames to dct_deliver(), for later ports too. */
 	int (*listen)(struct engine *engine, bool on);
+	/* Optional, and from any thread: for what cannot read the tester's skew by itself. */
+	void (*set_skew)(struct engine *engine, uint64_t skew);
 	/* Never blocks. Returns the error that ended the trial, each time it is asked. */
 	int (*service)(struct engine *engine);
 
@@ -107,7 +108,7 @@ static inline bool dct_same_host(const struct port *a, const struct port *b)
 /* The time for a signature that leaves @port at @now_ns. */
 static inline uint64_t dct_signed_time(const struct port *port, uint64_t now_ns)
 {
-	return now_ns + dct_skew_at(__atomic_load_n(&port->tester->skew, __ATOMIC_RELAXED), now_ns);
+	return now_ns + dp_skew_at(__atomic_load_n(&port->tester->skew, __ATOMIC_RELAXED), now_ns);
 }
 
 /* Steps through the engines that have ports. */

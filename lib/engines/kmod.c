@@ -104,6 +104,20 @@ static int kmod_listen(struct engine *engine, bool on)
 	return talk(kmod, NULL, NULL);
 }
 
+/* It asks for no answer and has its own buffer, so the socket may be in use meanwhile. */
+static void kmod_set_skew(struct engine *engine, uint64_t skew)
+{
+	char buffer[64] __attribute__((__aligned__(8)));
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
+
+	request->nlmsg_type = kmod_of(engine)->family;
+	request->nlmsg_flags = NLM_F_REQUEST;
+	*header = (struct genlmsghdr){ .cmd = DCTEST_CMD_SKEW, .version = DCTEST_GENL_VERSION };
+	mnl_attr_put_u64(request, DCTEST_A_SKEW, skew);
+	mnl_socket_sendto(kmod_of(engine)->requests->socket, request, request->nlmsg_len);
+}
+
 static void kmod_destroy(struct engine *engine)
 {
 	struct kmod *kmod = kmod_of(engine);
@@ -319,6 +333,7 @@ const struct engine_ops dct_kmod_engine = {
 	.destroy = kmod_destroy,
 	.open = kmod_open,
 	.listen = kmod_listen,
+	.set_skew = kmod_set_skew,
 	.service = kmod_service,
 	.load = kmod_load,
 	.start = kmod_start,

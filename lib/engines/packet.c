@@ -431,7 +431,6 @@ static void packet_unload(struct engine *engine)
 const struct engine_ops dct_packet_engine = {
 	.name = "packet",
 	.host = &dct_local_host,
-	.skews = true,
 	.create = packet_create,
 	.destroy = packet_destroy,
 	.open = packet_open,

@@ -146,8 +146,8 @@ bool dct_runtime_receive(struct runtime *runtime, unsigned int port, const uint8
 		.counts = &receiver->counts,
 	};
 	if (runtime->skew)
-		dct_skew_undo(&arrival.signature, __atomic_load_n(runtime->skew, __ATOMIC_RELAXED),
-			      now_ns);
+		dp_skew_undo(&arrival.signature, __atomic_load_n(runtime->skew, __ATOMIC_RELAXED),
+			     now_ns);
 	dp_receive(program->params, &arrival, &tally, runtime->start_ns, now_ns);
 	if (program->params->flags & DCT_LOG_RECEIVED)
 		log_event(runtime, dp_arrival_event(&arrival, port, now_ns));

@@ -11,7 +11,7 @@
 #include <datapath/receive.h>
 
 #include "engines/xdp_maps.h"
-#include "skew.h"
+#include <datapath/skew.h>
 
 #define TAG_SIZE 4
 
@@ -209,7 +209,7 @@ __noinline int count_arrival(struct dp_arrival *arrival, __u64 port,
 	params.window_words = ((params.window_words - 1) & (DCT_WINDOW_WORDS_MAX - 1)) + 1;
 	/* Under the lock, so that a flow's arrivals are in order of time. */
 	now_ns = bpf_ktime_get_ns();
-	dct_skew_undo(&arrival->signature, control->skew, now_ns);
+	dp_skew_undo(&arrival->signature, control->skew, now_ns);
 	dp_receive(&params, arrival, &tally, control->start_ns, now_ns);
 	flow_unlock(tally.flow);
 

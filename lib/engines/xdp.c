@@ -185,6 +185,11 @@ static int xdp_listen(struct engine *engine, bool on)
 	return 0;
 }
 
+static void xdp_set_skew(struct engine *engine, uint64_t skew)
+{
+	__atomic_store_n(&xdp_of(engine)->arena.control->skew, skew, __ATOMIC_RELAXED);
+}
+
 static int xdp_service(struct engine *engine)
 {
 	struct xdp *xdp = xdp_of(engine);
@@ -206,18 +211,6 @@ static int load_lane(struct xdp *xdp, const struct dp_lane *lane, struct xdp_lan
 	return dct_packet_tx_get(&own->queues, port, lane->spec, &way->queue);
 }
 
-/* The agent's other thread may replace the skew at any moment. */
-static void share_skew(struct dctest *tester, uint64_t *copy)
-{
-	uint64_t skew;
-
-	__atomic_store_n(&tester->skew_copy, copy, __ATOMIC_SEQ_CST);
-	do {
-		skew = __atomic_load_n(&tester->skew, __ATOMIC_SEQ_CST);
-		__atomic_store_n(copy, skew, __ATOMIC_SEQ_CST);
-	} while (skew != __atomic_load_n(&tester->skew, __ATOMIC_SEQ_CST));
-}
-
 static int xdp_load(struct engine *engine, const struct dp_program *program)
 {
 	struct xdp *xdp = xdp_of(engine);
@@ -233,7 +226,6 @@ static int xdp_load(struct engine *engine, const struct dp_program *program)
 			return err;
 	}
 
-	share_skew(engine->tester, (uint64_t *)&xdp->arena.control->skew);
 	err = dct_xdp_arena_load(&xdp->arena, program, engine);
 	if (err)
 		return dct_fail(engine->tester, err, "cannot make the BPF map for the flows: %s",
@@ -288,11 +280,11 @@ static void xdp_unload(struct engine *engine)
 const struct engine_ops dct_xdp_engine = {
 	.name = "xdp",
 	.host = &dct_local_host,
-	.skews = true,
 	.create = xdp_create,
 	.destroy = xdp_destroy,
 	.open = xdp_open,
 	.listen = xdp_listen,
+	.set_skew = xdp_set_skew,
 	.service = xdp_service,
 	.load = xdp_load,
 	.start = xdp_start,

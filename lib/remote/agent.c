@@ -58,7 +58,6 @@ static int parse_config(struct agent *agent, const struct task *task,
 		.only_ethertype = wire->only_ethertype,
 		.force = wire->force,
 	};
-	agent->tester->must_skew = wire->spans_hosts && !strcmp(wire->engine, "auto");
 	return 0;
 }
 
@@ -95,8 +94,7 @@ static int open_port(struct agent *agent, const struct task *task)
 	dct_wire_from_info(wire, &port->info);
 	if (port->info.peer_port >= 0)
 		wire->peer_port = agent->numbers[port->info.peer_port];
-	wire->flags |= (port->drops_counted_frames ? WIRE_DROPS_COUNTED : 0) |
-		       (port->engine->ops->skews ? WIRE_SKEWS : 0);
+	wire->flags |= port->drops_counted_frames ? WIRE_DROPS_COUNTED : 0;
 	return sizeof(*wire);
 }
 

@@ -5,7 +5,7 @@
 
 #include "drift.h"
 #include "remote/offset.h"
-#include "skew.h"
+#include <datapath/skew.h>
 
 /* How far the rate may stray, unnoticed, within the few seconds that the readings span. */
 #define RATE_WANDER 5e-6
@@ -108,16 +108,15 @@ int64_t dct_offset_middle(const struct offset *offset, int64_t at_ns)
 uint64_t dct_offset_skew(const struct offset *offset, int64_t at_ns)
 {
 	double rate = (offset->rate_low + offset->rate_high) / 2;
-	uint64_t skew = (uint64_t)llround(ldexp(rate, SKEW_RATE_SHIFT)) << DP_TIME_BITS;
+	uint64_t skew = (uint64_t)llround(ldexp(rate, DP_SKEW_RATE_SHIFT)) << DP_TIME_BITS;
 
-	return skew |
-	       ((dct_offset_middle(offset, at_ns) - dct_skew_at(skew, at_ns)) & DP_TIME_MASK);
+	return skew | ((dct_offset_middle(offset, at_ns) - dp_skew_at(skew, at_ns)) & DP_TIME_MASK);
 }
 
 uint64_t dct_offset_skew_error(const struct offset *offset, int64_t at_ns, uint64_t skew)
 {
 	struct offset_range range = dct_offset_at(offset, at_ns);
-	uint64_t added_ns = dct_skew_at(skew, at_ns);
+	uint64_t added_ns = dp_skew_at(skew, at_ns);
 	const struct dp_signature low = { .flow_and_time = range.low_ns };
 	const struct dp_signature high = { .flow_and_time = range.high_ns };
 

@@ -115,9 +115,9 @@ struct remote *dct_remote_find(const struct dctest *tester, const char *name);
 int dct_remote_describe(struct remote *remote, const struct dctest_port_config *config,
 			struct dctest_port_info *info);
 void dct_remote_post_open(struct remote *remote, unsigned int number,
-			  const struct dctest_port_config *config, bool spans_hosts);
+			  const struct dctest_port_config *config);
 int dct_remote_open(struct remote *remote, struct port *port,
-		    const struct dctest_port_config *config, bool spans_hosts);
+		    const struct dctest_port_config *config);
 
 /* Clocks: remote_clock.c. The first two are the link's. */
 

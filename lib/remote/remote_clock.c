@@ -321,15 +321,6 @@ int dct_hosts_synchronise(struct dctest *tester)
 		if (!dct_same_host(from, to))
 			sync = DCTEST_SYNC_ESTIMATED;
 	}
-	for (unsigned int i = 0; sync && i < tester->port_count; i++) {
-		const struct dctest_port_info *info = &tester->ports[i]->info;
-
-		if (tester->ports[i]->cannot_skew)
-			return dct_fail(
-				tester, -EINVAL,
-				"%s is on the %s engine, which cannot follow another host's clock; use --engine auto",
-				info->name, info->engine);
-	}
 	if (sync)
 		sync = best_sync(tester);
 	for_each_host(remote, tester) set_sync(remote, sync);

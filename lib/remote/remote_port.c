@@ -21,13 +21,12 @@ struct remote *dct_remote_find(const struct dctest *tester, const char *name)
 }
 
 static struct wire_config config_of(const struct remote *remote,
-				    const struct dctest_port_config *config, bool spans_hosts)
+				    const struct dctest_port_config *config)
 {
 	struct wire_config wire = {
 		.role = config->role,
 		.only_ethertype = config->only_ethertype,
 		.force = config->force,
-		.spans_hosts = spans_hosts,
 	};
 
 	snprintf(wire.name, sizeof(wire.name), "%s", config->name + strlen(remote->name) + 1);
@@ -67,7 +66,7 @@ static int ask_for_port(struct remote *remote, struct wire_request request,
 int dct_remote_describe(struct remote *remote, const struct dctest_port_config *config,
 			struct dctest_port_info *info)
 {
-	const struct wire_config wanted = config_of(remote, config, false);
+	const struct wire_config wanted = config_of(remote, config);
 	struct wire_port wire;
 	int err = ask_for_port(remote, (struct wire_request){ .op = OP_DESCRIBE }, &wanted, &wire);
 
@@ -100,19 +99,19 @@ int dctest_host_ports(struct dctest *tester, unsigned int host, struct dctest_po
 }
 
 void dct_remote_post_open(struct remote *remote, unsigned int number,
-			  const struct dctest_port_config *config, bool spans_hosts)
+			  const struct dctest_port_config *config)
 {
-	const struct wire_config wanted = config_of(remote, config, spans_hosts);
+	const struct wire_config wanted = config_of(remote, config);
 
 	dct_remote_post(remote, (struct wire_request){ .op = OP_OPEN, .port = number }, &wanted,
 			sizeof(wanted));
 }
 
 int dct_remote_open(struct remote *remote, struct port *port,
-		    const struct dctest_port_config *config, bool spans_hosts)
+		    const struct dctest_port_config *config)
 {
 	const struct wire_request request = { .op = OP_OPEN, .port = port->number };
-	const struct wire_config wanted = config_of(remote, config, spans_hosts);
+	const struct wire_config wanted = config_of(remote, config);
 	struct engine *engine = &remote->engine;
 	struct wire_port wire;
 	int err;
@@ -128,7 +127,6 @@ int dct_remote_open(struct remote *remote, struct port *port,
 
 	port->info.peer_port = wire.peer_port < 0 ? -1 : wire.peer_port;
 	port->drops_counted_frames = wire.flags & WIRE_DROPS_COUNTED;
-	port->cannot_skew = !(wire.flags & WIRE_SKEWS);
 	port->host = &dct_remote_host;
 	port->engine = engine;
 	engine->port_count++;

@@ -98,7 +98,7 @@ struct wire_config {
 	__u32 role;
 	__u16 only_ethertype;
 	__u8 force;
-	__u8 spans_hosts; /* so "auto" is to take an engine that can skew */
+	__u8 pad;
 };
 
 enum wire_port_flags {
@@ -109,7 +109,6 @@ enum wire_port_flags {
 	WIRE_STAMPS_RX_ALL = 1 << 4,
 	WIRE_STAMPS_RX_PTP = 1 << 5,
 	WIRE_DROPS_COUNTED = 1 << 6,
-	WIRE_SKEWS = 1 << 7,
 };
 
 struct wire_port {

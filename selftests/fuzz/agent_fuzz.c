@@ -105,7 +105,8 @@ static int host_link_counters(struct port *port, struct dctest_link_counters *co
 /* Each port hears itself. */
 static int host_send(struct port *port, const void *frame, size_t length)
 {
-	dct_deliver(port->tester, &(struct dctest_frame){ port->number, dct_clock_now(), frame, length });
+	dct_deliver(port->tester,
+		    &(struct dctest_frame){ port->number, dct_clock_now(), frame, length });
 	return 0;
 }
 
@@ -207,7 +208,6 @@ static void mock_unload(struct engine *engine)
 static const struct engine_ops mock_engine = {
 	.name = "mock",
 	.host = &mock_host,
-	.skews = true,
 	.create = mock_create,
 	.destroy = mock_destroy,
 	.open = mock_open,
@@ -256,13 +256,16 @@ static int run_small_trial(struct dctest *tester)
 
 static int control(int socket)
 {
-	const struct dctest_port_config configs[] = { { .name = "h:a" }, { .name = "h:b" }, { .name = "c" } };
+	const struct dctest_port_config configs[] = { { .name = "h:a" },
+						      { .name = "h:b" },
+						      { .name = "c" } };
 	struct dctest *tester = dctest_create();
 	struct dctest_port_info *infos = NULL;
 	size_t count;
 	int err;
 
-	err = dctest_host_attach(tester, "h", socket) ?: dctest_host_ports(tester, 0, &infos, &count);
+	err = dctest_host_attach(tester, "h", socket)
+		      ?: dctest_host_ports(tester, 0, &infos, &count);
 	free(infos);
 	err = err ?: dctest_ports_open(tester, configs, ARRAY_SIZE(configs));
 	err = err ?: dctest_set_frame_handler(tester, hear, tester);
@@ -318,7 +321,8 @@ static void *record(void *context)
 	uint8_t *end = recording->bytes;
 	ssize_t got;
 
-	while ((got = read(recording->from, end, sizeof(recording->bytes) - recording->length)) > 0) {
+	while ((got = read(recording->from, end, sizeof(recording->bytes) - recording->length)) >
+	       0) {
 		send(recording->to, end, got, MSG_NOSIGNAL);
 		recording->length += got;
 		end += got;

@@ -5,7 +5,7 @@
 #include "kselftest_harness.h"
 #include "remote/offset.h"
 #include "remote/wire.h"
-#include "skew.h"
+#include <datapath/skew.h>
 
 #define INTERVAL_NS 100000000
 
@@ -62,7 +62,7 @@ static void world_init(struct world *world, uint64_t seed)
 static uint64_t true_error(const struct world *world, uint64_t skew)
 {
 	return llabs(dp_signature_age(&(struct dp_signature){ .flow_and_time = truth(world) },
-				      dct_skew_at(skew, world->now_ns)));
+				      dp_skew_at(skew, world->now_ns)));
 }
 
 TEST(the_bound_holds_and_comes_down_to_the_round_trip)
@@ -122,7 +122,8 @@ TEST(counters_survive_packing_and_nothing_shorter_passes)
 		ASSERT_LE(size, sizeof(bytes));
 		ASSERT_TRUE(dct_wire_unpack(back, bytes, size, DCT_COUNTERS_FLOWS, 16));
 		ASSERT_EQ(0, memcmp(words, back, sizeof(words)));
-		ASSERT_FALSE(dct_wire_unpack(back, bytes, draw(&world, size), DCT_COUNTERS_FLOWS, 16));
+		ASSERT_FALSE(
+			dct_wire_unpack(back, bytes, draw(&world, size), DCT_COUNTERS_FLOWS, 16));
 	}
 }
 

@@ -2,8 +2,8 @@
 /*
  * Usage: skewed_tool OFFSET-NS PPM ARGUMENT...
  *
- * dctest on a machine whose clock is off and drifts. That holds for the packet engine, which gets
- * all of its times from the two functions here. The wall clock jumps with neither.
+ * dctest on a machine whose clock is off and drifts. It has only the packet engine, which gets
+ * all of its times from the two functions here. The wall clock drifts too, but is not off.
  */
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -15,6 +15,8 @@
 #define dct_ring_read read_true_ring
 #include "engines/ring.c" /* NOLINT(bugprone-suspicious-include) */
 #undef dct_ring_read
+
+const struct engine_ops *dct_engines[ENGINES_MAX + 1] = { &dct_packet_engine };
 
 static int64_t offset_ns, origins_ns[2];
 static double rate;

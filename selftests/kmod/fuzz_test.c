@@ -90,6 +90,7 @@ static void put_odd_attribute(struct nlmsghdr *request, int type, struct dice *d
 		mnl_attr_put(request, type, roll(dice, sizeof(words) / 4 + 1) * 4UL, words);
 		break;
 	case DCTEST_A_START_NS:
+	case DCTEST_A_SKEW:
 		mnl_attr_put_u64(request, type, (uint64_t)odd_number(dice) << roll(dice, 33));
 		break;
 	case DCTEST_A_IFINDEX:
@@ -116,6 +117,7 @@ static int odd_request(struct client *client, int number, struct dice *dice)
 		[DCTEST_CMD_TRIAL_WRITE] = A(TABLE) | A(FIRST) | A(DATA),
 		[DCTEST_CMD_TRIAL_START] = A(START_NS),
 		[DCTEST_CMD_COUNTERS_GET] = A(COUNTERS) | A(OWNER) | A(FIRST) | A(COUNT),
+		[DCTEST_CMD_SKEW] = A(SKEW),
 		[DCTEST_CMD_LISTEN] = A(LISTENER),
 	};
 	uint32_t types = taken[number] ^ (roll(dice, 4) ? 0 : 1U << roll(dice, __DCTEST_A_END + 1));

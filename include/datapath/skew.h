@@ -4,28 +4,28 @@
  * for that: an offset in the 40 bits that a signature keeps, and above them a rate in units of
  * 2^-32. Being one word, it can be replaced while senders and BPF programs read it.
  */
-#ifndef LIB_SKEW_H
-#define LIB_SKEW_H
+#ifndef DATAPATH_SKEW_H
+#define DATAPATH_SKEW_H
 
 #include <datapath/signature.h>
 
-#define SKEW_RATE_SHIFT 32
+#define DP_SKEW_RATE_SHIFT 32
 
 /* Only the low 40 bits of the result have a meaning, so the product may wrap. */
-static __always_inline __u64 dct_skew_at(__u64 skew, __u64 now_ns)
+static __always_inline __u64 dp_skew_at(__u64 skew, __u64 now_ns)
 {
 	__u64 rate = (__s64)skew >> DP_TIME_BITS;
 
-	return skew + ((now_ns >> 8) * rate >> (SKEW_RATE_SHIFT - 8));
+	return skew + ((now_ns >> 8) * rate >> (DP_SKEW_RATE_SHIFT - 8));
 }
 
 /* Puts the time of sending on the receiver's own clock. */
-static __always_inline void dct_skew_undo(struct dp_signature *signature, __u64 skew, __u64 now_ns)
+static __always_inline void dp_skew_undo(struct dp_signature *signature, __u64 skew, __u64 now_ns)
 {
 	__u64 both = signature->flow_and_time;
 
 	signature->flow_and_time = (both & ~DP_TIME_MASK) |
-				   ((both - dct_skew_at(skew, now_ns)) & DP_TIME_MASK);
+				   ((both - dp_skew_at(skew, now_ns)) & DP_TIME_MASK);
 }
 
 #endif
