@@ -61,6 +61,7 @@ static void read_notes(struct node *metric, struct finding *finding)
 	finding->bound = tree_text(find_note(metric, "bound"), "scalar");
 	finding->clock_error_ns =
 		gym_number(tree_text(find_note(metric, "clock_error_ns"), "scalar"));
+	finding->timed_by = tree_text(find_note(metric, "timed_by"), "scalar");
 	finding->flags = COLUMN_CLOCKED;
 	if (better)
 		finding->flags |= strcmp(better, "higher") ? COLUMN_LOWER_IS_BETTER

@@ -107,6 +107,18 @@ static const char *bound_of(const struct harvest *harvest, struct json_object *o
 	return kind == READING_AT_LEAST ? BOUND_LOWER : NULL;
 }
 
+/* "hardware FILO", or NULL. The caller frees it. */
+static char *timing_of(struct json_object *row)
+{
+	char *text = NULL;
+
+	for (const char *const *key = STRINGS("clock", "latency_definition"); *key; key++) {
+		if (field_text(row, *key))
+			text_append(&text, " ", "%s", field_text(row, *key));
+	}
+	return text;
+}
+
 static int take_value(struct harvest *harvest, struct json_object *row, const char *name,
 		      const struct column *column)
 {
@@ -125,6 +137,8 @@ static int take_value(struct harvest *harvest, struct json_object *row, const ch
 		.time_s = harvest->start_s,
 		.weight = 1,
 	};
+	char *timed_by;
+	int err;
 
 	if (step->role == STEP_MONITOR) {
 		finding.in_series = true;
@@ -134,7 +148,11 @@ static int take_value(struct harvest *harvest, struct json_object *row, const ch
 			return 0;
 	}
 	harvest->taken += !isnan(finding.value);
-	return record_add_finding(harvest->record, &finding);
+	timed_by = timing_of(row);
+	finding.timed_by = timed_by;
+	err = record_add_finding(harvest->record, &finding);
+	free(timed_by);
+	return err;
 }
 
 static bool is_spoken_for(const struct step *step, const char *key)

@@ -39,6 +39,7 @@ static const struct column row_columns[] = {
 	COLUMN("limited_by", "Limited by", UNIT_TEXT, COLUMN_SHOW_IF_SET),
 	COLUMN("bound", "Bound", UNIT_TEXT, COLUMN_SHOW_IF_SET),
 	COLUMN("clock_error_ns", "Clock error", UNIT_NS, 0),
+	COLUMN("timed_by", "Timed by", UNIT_TEXT, 0),
 	COLUMN("missing", "Missing", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN("outliers", "Outliers", UNIT_COUNT, COLUMN_SHOW_IF_NONZERO),
 	COLUMN_SUB_ROWS("samples", sample_columns),

@@ -54,11 +54,21 @@ static void keep_greater(struct json_object *map, const char *key, double number
 	field_put_number(map, key, fmax(number, field_number(map, key)));
 }
 
+static void keep_timing(struct json_object *map, const char *timed_by)
+{
+	const char *before = field_text(map, "timed_by");
+
+	if (before && timed_by && strcmp(before, timed_by))
+		timed_by = "mixed";
+	field_put_text(map, "timed_by", timed_by);
+}
+
 void finding_merge_doubts(struct json_object *into, struct json_object *from)
 {
 	keep_worse(into, "limited_by", limits, field_text(from, "limited_by"));
 	keep_worse(into, "bound", bounds, field_text(from, "bound"));
 	keep_greater(into, "clock_error_ns", field_number(from, "clock_error_ns"));
+	keep_timing(into, field_text(from, "timed_by"));
 }
 
 static struct json_object *describe(const struct finding *finding)
@@ -112,8 +122,10 @@ int record_add_finding(struct json_object *record, const struct finding *finding
 
 	keep_worse(entry, "limited_by", limits, finding->limited_by);
 	keep_worse(entry, "bound", bounds, finding->bound);
-	if (finding->flags & COLUMN_CLOCKED)
+	if (finding->flags & COLUMN_CLOCKED) {
 		keep_greater(entry, "clock_error_ns", finding->clock_error_ns);
+		keep_timing(entry, finding->timed_by);
+	}
 	if (finding->in_series)
 		extend_series(entry, finding);
 	else

@@ -29,6 +29,7 @@ struct finding {
 	const char *limited_by;
 	const char *bound;
 	double clock_error_ns;
+	const char *timed_by;
 	double value; /* NaN if it was not measured */
 
 	/* Findings of one metric add up to a time series, and to their mean by weight. */
@@ -48,7 +49,7 @@ void record_doubt_findings(struct json_object *record, const char *probe);
 /* The first error is kept. */
 void record_add_error(struct json_object *record, const char *fmt, ...) __printf(2, 3);
 
-/* Makes @into say the worse of the two on limited_by, bound and clock_error_ns. */
+/* Makes @into say the worse of the two on limited_by, bound and the clock. */
 void finding_merge_doubts(struct json_object *into, struct json_object *from);
 
 #endif

@@ -210,6 +210,12 @@ static bool text_changed(const struct row_pair *pair, const char *key)
 	return before && now && strcmp(before, now);
 }
 
+/* The trial of a plan that gave nothing may have been the bad one. */
+static bool lacks_trials(const struct row *row)
+{
+	return row->layout && row->layout->has_variables && row_get_number(row, "missing") > 0;
+}
+
 static void find_doubts(struct comparison *comparison, const struct row_pair *pair)
 {
 	comparison->clock_doubt = NULL;
@@ -217,11 +223,15 @@ static void find_doubts(struct comparison *comparison, const struct row_pair *pa
 		comparison->clock_doubt = "the clock has changed";
 	else if (text_changed(pair, "latency_definition"))
 		comparison->clock_doubt = "the definition of latency has changed";
+	else if (text_changed(pair, "timed_by"))
+		comparison->clock_doubt = "the clock or the definition of latency has changed";
 
 	if (result_doubts(comparison->baseline, pair->baseline))
 		comparison->pair_doubt = "the baseline's test was inconclusive";
 	else if (result_doubts(comparison->current, pair->current))
 		comparison->pair_doubt = "the current test was inconclusive";
+	else if (lacks_trials(pair->baseline) || lacks_trials(pair->current))
+		comparison->pair_doubt = "some trials gave no value";
 	else
 		comparison->pair_doubt = comparison->clock_doubt;
 }

@@ -55,7 +55,6 @@ static struct change judge(const struct compared *baseline, const struct compare
 	double allowed = fabs(before->value) * (tolerance + ROUNDING);
 	double clock_error = before->clock_error + now->clock_error;
 	double noise = fmax(allowed, fmax(margin, clock_error));
-	double deviation = fmax(baseline->spread.stddev, current->spread.stddev);
 
 	if (loss > noise && can_prove_worse(before, now, direction))
 		return decided(VERDICT_FAILED, "worse");
@@ -63,7 +62,8 @@ static struct change judge(const struct compared *baseline, const struct compare
 		return change_in_doubt(shortfall(before, now));
 	if (loss <= allowed)
 		return decided(VERDICT_PASSED, -loss > noise ? "better" : "same");
-	if (loss <= margin && loss <= SCATTER_DEVIATIONS * deviation)
+	/* Not the current deviation, by which a device that fails now and then excuses itself. */
+	if (loss <= margin && loss <= SCATTER_DEVIATIONS * baseline->spread.stddev)
 		return decided(VERDICT_PASSED, "within spread");
 	if (loss <= clock_error)
 		return change_in_doubt("the change is within the clocks' error");

@@ -229,4 +229,46 @@ test_bad_input()
 	expect_exit 2 "$DCTEST" compare a.json a.json -o none/page.html
 }
 
+# sampled FILE VALUE...: a plan with a trial for each value.
+sampled()
+{
+	printf '{"v": %s, "other": 1}\n' "${@:2}" >values
+	cat >plan.yaml <<-END
+		trials: $(($# - 1))
+		probes: {p: {command: [sed, -n, '\${trial}p', values], metrics: {v: {better: higher}, other: {}}}}
+	END
+	expect_exit 0 "$DCTEST" run plan.yaml -o "$1"
+}
+
+test_a_device_that_fails_now_and_then()
+{
+	sampled a.json 100 101 99
+	sampled b.json 100 100 0
+	compares 3 'too few repeats'
+	sampled b.json 100 null null
+	compares 3 'some trials gave no value'
+	sampled b.json 50 50 null
+	compares 1 regressed
+}
+
+# timed FILE DEFINITION
+timed()
+{
+	cat >plan.yaml <<-END
+		probes:
+		  p: {run: latency, ports: [m1, m2], size: 64, rate: 10%, duration: 1ms, definition: $2}
+	END
+	save "$1.vnfbr.json" '' run plan.yaml -o "$1.json"
+}
+
+test_a_plan_whose_timing_has_changed()
+{
+	timed a filo
+	timed b lifo
+	assert_json b.json '[.results[].timed_by] | unique == [null, "software LIFO"]'
+	compares 3 'the definition of latency has changed'
+	expect_exit 3 "$DCTEST" compare a.vnfbr.json b.vnfbr.json
+	expect_exit 0 "$DCTEST" compare a.json a.json
+}
+
 run_cases
