@@ -32,6 +32,8 @@ baseline=$1
 shift
 # A baseline that went missing must not make a job pass.
 $record || [[ -f $baseline ]] || die "$baseline is missing; make it with --record"
+# Nor must the result take its place, and be held against itself.
+[[ ! $baseline -ef $reports/result.json ]] || die "each run replaces $baseline; keep a copy of it"
 
 attempt()
 {

@@ -15,6 +15,7 @@
 #include "plan/layout.h"
 #include "plan/tree.h"
 #include "report/expect.h"
+#include "report/report.h"
 #include "util/error.h"
 #include "util/interrupt.h"
 #include "util/text.h"
@@ -122,6 +123,7 @@ static int load(const struct invocation *call)
 	int err = plan_load(&state.plan, call->arguments[0], &given);
 
 	err = err ?: enter_plan_folder() ?: go_home(plan_check(&state.plan));
+	err = err ?: report_spare(output, call->arguments[0]);
 	return err ?: check_images(options->dry_run);
 }
 

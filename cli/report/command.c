@@ -4,11 +4,20 @@
 #include "options/common.h"
 #include "report/document.h"
 #include "report/load.h"
+#include "report/report.h"
 #include "util/error.h"
 
 static int open_stored(const struct invocation *call, struct result **result)
 {
-	return result_load(call->arguments[0], result);
+	int err = result_load(call->arguments[0], result);
+
+	/* Only a result of dctest's own is written back whole. */
+	if (err || (*result)->stored)
+		return err;
+	err = report_spare(options_get(call->options, &output_group), call->arguments[0]);
+	if (err)
+		result_destroy(*result);
+	return err;
 }
 
 static int run_report(const struct invocation *call)

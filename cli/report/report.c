@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "plan/gym.h"
@@ -109,6 +110,21 @@ static int prepare(struct report *report)
 	for (size_t i = 0; i < options->files.count && !err; i++)
 		err = open_output(&report->outputs[i], report->result, options->files.items[i]);
 	return err;
+}
+
+int report_spare(const struct output_options *options, const char *input)
+{
+	struct stat source, output;
+
+	if (stat(input, &source))
+		return 0;
+	for (size_t i = 0; i < options->files.count; i++) {
+		if (!stat(options->files.items[i], &output) && output.st_dev == source.st_dev &&
+		    output.st_ino == source.st_ino)
+			return fail(EXIT_USAGE, "-o would replace the input '%s'; name another file",
+				    input);
+	}
+	return 0;
 }
 
 int report_open(struct report **report, struct result *result, const struct output_options *options)

@@ -8,6 +8,9 @@
 
 struct report;
 
+/* Refuses, with EXIT_USAGE, an output that would replace the file @input. */
+int report_spare(const struct output_options *options, const char *input);
+
 /* Before the test: refuses a bad expectation or file with EXIT_USAGE. */
 int report_open(struct report **report, struct result *result,
 		const struct output_options *options);

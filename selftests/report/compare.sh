@@ -271,4 +271,21 @@ test_a_plan_whose_timing_has_changed()
 	expect_exit 0 "$DCTEST" compare a.json a.json
 }
 
+test_no_output_replaces_an_input()
+{
+	local line
+
+	echo '{"probes": {"p": {"command": "echo 1"}}}' >plan.json
+	expect_exit 0 "$DCTEST" run plan.json -o a.json -o b.json -o gym.vnfbr.json
+	sha256sum ./*.json >sums
+	for line in 'compare a.json b.json -o ./a.json' 'compare a.json b.json -o b.json' \
+		'run plan.json -o plan.json' 'report gym.vnfbr.json -o gym.vnfbr.json'; do
+		# shellcheck disable=SC2086
+		expect_exit 2 "$DCTEST" $line
+		assert_match "$(<stderr)" 'would replace the input'
+	done
+	sha256sum --quiet --check sums
+	expect_exit 0 "$DCTEST" report a.json --label model=X -o a.json
+}
+
 run_cases

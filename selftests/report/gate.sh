@@ -27,6 +27,7 @@ test_exit_statuses()
 	TOLERANCE=2% on_model 1 limit=9.7M baseline.json
 	assert_eq "$(grep -c '^throughput on' stdout)" 1 "the runs of a regression"
 	has reports/comparison.xml 5 //failure
+	on_model 2 limit=1M reports/result.json
 	on_model 3 tester-limit=1M baseline.json
 	assert_eq "$(grep -c '^throughput on' stdout)" 3 "the inconclusive runs"
 
