@@ -7,6 +7,7 @@
 #include "plan/fields.h"
 #include "plan/judge.h"
 #include "plan/layout.h"
+#include "report/identity.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -146,6 +147,27 @@ static int check(const struct result *result, const char *text)
 	return err;
 }
 
+static size_t count_combinations(const struct result *selection)
+{
+	struct json_object *seen = field_map();
+	size_t count;
+
+	for (size_t i = 0; i < result_row_count(selection); i++) {
+		const struct row *row = result_row(selection, i);
+		struct column_list variables = { row->columns.items, 0 };
+		char *key;
+
+		while (strcmp(variables.items[variables.count]->key, "probe"))
+			variables.count++;
+		key = identity_key(row, &variables);
+		object_put(seen, key, NULL);
+		free(key);
+	}
+	count = json_object_object_length(seen);
+	json_object_put(seen);
+	return count;
+}
+
 /* Why means that meet a condition prove nothing, or NULL. */
 static const char *find_doubt(const struct result *result, const struct result *selection)
 {
@@ -155,6 +177,8 @@ static const char *find_doubt(const struct result *result, const struct result *
 		if (row_get_number(result_row(selection, i), "missing") > 0)
 			return "some trials gave no value";
 	}
+	if ((double)count_combinations(selection) < row_get_number(result->summary, "combinations"))
+		return "some combinations gave no value";
 	return NULL;
 }
 

@@ -93,10 +93,22 @@ static int read_steps(struct setup *setup, enum step_role role, struct venue *ve
 
 static int check_measures(const struct setup *setup)
 {
+	const struct step *idle = NULL;
+	bool measures = false;
+
 	list_each(step, setup->probes) {
+		measures |= !step->schedule.background;
 		if (!step->schedule.background)
-			return 0;
+			idle = NULL;
+		else if (!step->schedule.timed)
+			idle = step;
 	}
+	if (measures && idle)
+		return node_fail(
+			idle->source,
+			"this load would start after the last probe; move it up, or add 'with' or 'at'");
+	if (measures)
+		return 0;
 	return node_fail(
 		node_get(setup->tree, "probes") ?: setup->tree,
 		"nothing is measured; add a probe, as in 'probes: {fwd: {run: throughput}}'");

@@ -233,7 +233,7 @@ static int read_schedule(struct step *step)
 	schedule->timed = node_get(map, "with") || node_get(map, "at");
 	if (background && !node_get(map, "timeout"))
 		schedule->timeout_ns = 0;
-	if (node_get(map, "repeat") || !(schedule->every_ns || schedule->rest_ns))
+	if (node_get(map, "repeat") || !(schedule->every_ns || schedule->rest_ns || schedule->until_ns))
 		return 0;
 	schedule->repeat = STEP_REPEATS_MAX;
 	if (!schedule->until_ns && !background)

@@ -9,6 +9,7 @@
 #include "plan/monitor.h"
 #include "plan/step.h"
 #include "plan/tree.h"
+#include "report/expect.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -241,6 +242,26 @@ static void offer_layout(struct step *step, const struct layout *layout)
 		offer_layout(step, layout->sections[i]);
 }
 
+static int check_expectations(const struct draft *draft)
+{
+	const struct output_options *output = options_get(draft->options, &output_group);
+	struct result *empty;
+	int err = 0;
+
+	if (!output->expectations.count)
+		return 0;
+	empty = result_create(draft->command->name, draft->command->layout, (char *[]){ NULL });
+	for (size_t i = 0; !err && i < output->expectations.count; i++) {
+		struct expectation *expectation;
+
+		err = expectation_create(&expectation, empty, output->expectations.items[i]);
+		if (!err)
+			expectation_destroy(expectation);
+	}
+	result_destroy(empty);
+	return err ? file_blame(node_get(draft->step->source, "expect")) : 0;
+}
+
 static int build_line(struct draft *draft)
 {
 	const char *name = draft->command->name, *second = strchr(name, ' ');
@@ -257,7 +278,7 @@ static int build_line(struct draft *draft)
 		err = read_option(draft, step->source->items[i]);
 	if (!err && step->role == STEP_MONITOR)
 		err = settle_monitor(draft);
-	return err ?: settle_ports(draft) ?: add_arguments(draft);
+	return err ?: check_expectations(draft) ?: settle_ports(draft) ?: add_arguments(draft);
 }
 
 static int build(struct step *step, const struct venue *venue)

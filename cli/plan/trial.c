@@ -115,6 +115,9 @@ static void take_end(struct trial *trial, struct actor *actor)
 			     trial->record);
 	else if (!actor->stopping && (actor->child.news.status || actor->is_server))
 		child_refuse(&actor->child);
+	else if (!actor->stopping && step->schedule.repeat == 1)
+		fail(EXIT_UNMEASURED,
+		     "the load ended before the trial did; lengthen it, or drop 'background'");
 	close_run(trial, actor);
 }
 
@@ -243,6 +246,19 @@ static void follow_schedules(struct trial *trial)
 	}
 }
 
+static void check_loads_began(struct trial *trial)
+{
+	for (size_t i = trial->first_probe; i < trial->actors.count; i++) {
+		struct actor *actor = &trial->actors.items[i];
+
+		if (!actor->step->schedule.background || actor->first_ns || actor->failed)
+			continue;
+		actor->failed = true;
+		record_add_error(trial->record, "%s: the trial ended before this load was due",
+				 actor->step->name);
+	}
+}
+
 static void stop_all(struct trial *trial)
 {
 	for (size_t i = 0; i < trial->actors.count; i++)
@@ -297,6 +313,7 @@ void setup_measure(const struct setup *setup, struct json_object *record,
 	trial.start_ns = monotonic_ns();
 	follow_schedules(&trial);
 	field_put_number(record, "duration_s", seconds_in(&trial, monotonic_ns()));
+	check_loads_began(&trial);
 	stop_all(&trial);
 	weigh_failures(&trial);
 	free(trial.actors.items);

@@ -347,4 +347,51 @@ test_a_plan_is_checked_whole_first()
 	refused "vary: {$(printf 'v%d: [1, 2, 3, 4], ' {1..32})}\n$probe" 'more than 10000 trials'
 }
 
+test_a_combination_without_the_metric_passes_nothing()
+{
+	run_plan 0 -o result.json -o result.vnfbr.json <<-'END'
+		vary: {key: [v, w]}
+		probes: {p: {command: [echo, '{"$key": 1, "both": 1}']}}
+	END
+	for file in result.json result.vnfbr.json; do
+		expect_exit 0 "$DCTEST" report "$file" --expect 'p.both < 5'
+		expect_exit 3 "$DCTEST" report "$file" --expect 'p.v < 5'
+		assert_match "$(<stdout)" 'some combinations gave no value'
+	done
+}
+
+test_a_load_lasts_through_the_trial()
+{
+	local late='{command: sleep 300, schedule: {background: true, at: 1h}}'
+
+	refused 'probes:\n  p: {command: touch ran}\n  load: {command: x, schedule: {background: true}}' \
+		':3: .*would start after the last probe'
+	run_plan 3 <<<"probes: {load: $late, p: {command: echo 1}}"
+	assert_json stdout '.results[0].bound == "unknown" and
+		(.summary.trials[0].error | test("before this load was due"))'
+
+	# The load's process is reaped only once its end has been dealt with.
+	run_plan 3 <<-'END'
+		probes:
+		  load: {command: 'echo $$ >load', schedule: {background: true}}
+		  p: {command: 'until test -s load && ! test -e /proc/$(cat load); do sleep 0.01; done; echo 1'}
+	END
+	assert_json stdout '.results[0].bound == "unknown" and
+		(.summary.trials[0].error | test("ended before the trial did"))'
+}
+
+test_until_alone_repeats()
+{
+	run_plan 3 <<-'END'
+		probes:
+		  p: {command: 'echo >>count; test $(wc -l <count) -lt 3 && echo 1', schedule: {until: 1h}}
+	END
+	assert_eq "$(wc -l <count)" 3
+}
+
+test_the_expectations_of_a_probe_are_checked_first()
+{
+	refused 'probes:\n  p: {run: send, ports: builtin, expect: lots == 0}' ":2: .*did you mean 'lost'"
+}
+
 run_cases
