@@ -153,7 +153,7 @@ int dctest_wait(struct dctest *tester, uint64_t until_ns)
 			return DCTEST_WAKE_SENT;
 		}
 		if (dctest_now(tester) >= until_ns)
-			return DCTEST_WAKE_TIME;
+			return dct_hosts_catch_up(tester) ?: DCTEST_WAKE_TIME;
 		if (tester->frame_handled)
 			return DCTEST_WAKE_FRAME;
 

@@ -42,7 +42,9 @@ enum dctest_wake {
 
 /*
  * Waits until @until_ns at the latest, and passes arriving frames to the frame handler. Returns
- * an enum dctest_wake, -EINTR after a signal, or the error that ended the trial.
+ * an enum dctest_wake, -EINTR after a signal, or the error that ended the trial. Outside a trial,
+ * DCTEST_WAKE_TIME comes a round trip later if a handler listens to other hosts: it then has their
+ * frames up to that time too.
  */
 int dctest_wait(struct dctest *tester, uint64_t until_ns);
 

@@ -112,8 +112,12 @@ struct dctest_port_result {
 	uint64_t sequence_gaps; /* times that a flow skipped ahead */
 	uint64_t misdelivered;	/* the trial's frames that did not belong here */
 	uint64_t other_frames;	/* not the trial's */
-	uint64_t rx_dropped;	/* by the tester's own NIC, kernel or engine; may include others' */
-	uint64_t tx_blocked;	/* times that the transmit queue was full */
+	/*
+	 * By the tester's own NIC, kernel or engine; may include others'. In a trial that sends
+	 * nothing, also the frames of a remote port that did not reach the frame handler.
+	 */
+	uint64_t rx_dropped;
+	uint64_t tx_blocked;	    /* times that the transmit queue was full */
 	uint64_t tx_clock_error_ns; /* the longest that frames shared one clock reading */
 	uint64_t rx_clock_error_ns;
 	uint64_t host_error_ns; /* of a remote port's times, against the controller's clock */

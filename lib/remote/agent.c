@@ -127,6 +127,8 @@ static void pass_on(const struct dctest_frame *frame, void *context)
 	struct agent *agent = context;
 	const struct wire_frame head = { frame->time_ns, agent->numbers[frame->port] };
 
+	agent->heard[head.port] += agent->tester->state != TRIAL_FINISHED;
+	agent->earliest_ns = dp_min(agent->earliest_ns, frame->time_ns);
 	dct_link_send(&agent->link, WIRE_FRAME, &head, sizeof(head), frame->data, frame->length);
 }
 
@@ -164,6 +166,7 @@ static int carry_out(struct agent *agent, const struct task *task)
 		[OP_READ] = dct_agent_read,
 		[OP_UNLOAD] = dct_agent_unload,
 		[OP_ASK] = answer,
+		[OP_PASS_ON] = dct_agent_pass_on,
 	};
 	uint32_t op = task->request.op, port = task->request.port;
 
@@ -214,14 +217,33 @@ static void report_end(struct agent *agent, int err)
 	}
 }
 
+static int serve_engines(struct agent *agent)
+{
+	int wake = dctest_wait(agent->tester, 0);
+
+	if (wake == DCTEST_WAKE_SENT)
+		report_end(agent, 0);
+	return wake;
+}
+
+/* An engine's failure lasts, and so is left for attend_engines() to report. */
+int dct_agent_pass_on(struct agent *agent, const struct task *task)
+{
+	uint64_t now_ns = dctest_now(agent->tester);
+
+	do {
+		agent->earliest_ns = DP_NEVER;
+	} while (agent->tester->frame_handler && serve_engines(agent) >= 0 &&
+		 agent->earliest_ns <= now_ns);
+	return 0;
+}
+
 /* Lets the engines work until the link has something. */
 static void attend_engines(struct agent *agent)
 {
 	struct dctest *tester = agent->tester;
-	int err = dctest_wait(tester, 0);
+	int err = serve_engines(agent);
 
-	if (err == DCTEST_WAKE_SENT)
-		report_end(agent, 0);
 	if (err >= 0)
 		err = tester->host->wait(tester, dctest_now(tester) + RETRY_NS);
 	if (err && err != -EINTR) {

@@ -16,6 +16,10 @@ struct agent {
 	struct port *ports[DCTEST_PORTS_MAX]; /* by the controller's numbers */
 	uint16_t numbers[DCTEST_PORTS_MAX];   /* those, by the tester's */
 
+	/* Of others' frames: how many the engines passed on during the trial, by those numbers. */
+	uint64_t heard[DCTEST_PORTS_MAX];
+	uint64_t earliest_ns; /* of the latest batch */
+
 	struct dp_program program;
 	size_t table_bytes;
 	bool loaded;
@@ -34,6 +38,7 @@ struct task {
 };
 
 /* Each carries out a request, and returns the length of agent->reply or fails. */
+int dct_agent_pass_on(struct agent *agent, const struct task *task);
 int dct_agent_append(struct agent *agent, const struct task *task);
 int dct_agent_load(struct agent *agent, const struct task *task);
 int dct_agent_start(struct agent *agent, const struct task *task);

@@ -106,6 +106,9 @@ int dct_agent_load(struct agent *agent, const struct task *task)
 
 	if (agent->loaded)
 		return dct_agent_refuse(agent, "a trial is loaded already");
+	dct_agent_pass_on(agent, task);
+	memset(agent->heard, 0, sizeof(agent->heard));
+	dct_link_clear_drops(&agent->link);
 	err = adopt_program(agent) ?: dct_engines_load(agent->tester, &agent->program);
 	if (err)
 		discard(agent);
@@ -143,6 +146,7 @@ int dct_agent_finish(struct agent *agent, const struct task *task)
 		return dct_fail(tester, agent->failure, "%s", agent->failure_text);
 	if (err)
 		return err;
+	dct_agent_pass_on(agent, task);
 	tester->state = TRIAL_FINISHED;
 	dct_link_set_sending(&agent->link, false);
 	return 0;
@@ -214,6 +218,15 @@ static const struct port *owning_port(const struct agent *agent, const struct wi
 					    : program->receivers[request->owner].port];
 }
 
+/* Those that the engine counted and did not pass on, and those that the link had no room for. */
+static void add_unheard(struct agent *agent, unsigned int number,
+			struct dct_receiver_counts *counts)
+{
+	counts->dropped += counts->other_frames -
+			   dp_min(counts->other_frames, agent->heard[number]) +
+			   dct_link_drops(&agent->link, number);
+}
+
 int dct_agent_read(struct agent *agent, const struct task *task)
 {
 	const struct wire_request *request = &task->request;
@@ -237,6 +250,9 @@ int dct_agent_read(struct agent *agent, const struct task *task)
 		err = read_logged(agent, (void *)agent->counters);
 	else
 		err = read_events(agent, request->first, request->count, (void *)agent->counters);
+	if (port && request->what == DCT_COUNTERS_RECEIVER &&
+	    dct_only_listens(agent->tester, &agent->program))
+		add_unheard(agent, agent->numbers[port->number], (void *)agent->counters);
 	return err
 		       ?: (int)dct_wire_pack(agent->reply, agent->counters, request->what,
 					     request->count);

@@ -29,6 +29,12 @@ uint64_t dct_hosts_notice_ns(struct dctest *tester);
 /* Adds the clocks' errors to @result, which has its paths. */
 void dct_hosts_report(struct dctest *tester, struct dctest_result *result);
 
+/*
+ * Outside a trial, gives the frame handler all that the hosts have seen so far. Otherwise a slow
+ * connection or a lost host would pass for a device that forwards nothing.
+ */
+int dct_hosts_catch_up(struct dctest *tester);
+
 /* Lets all agents end at once; destroying their engines then waits for that. */
 void dct_hosts_dismiss(struct dctest *tester);
 

@@ -111,6 +111,31 @@ static void append_locked(struct link *link, const void *bytes, size_t length)
 	link->output_end += length;
 }
 
+static void drop_locked(struct link *link, const void *bytes, size_t length)
+{
+	struct wire_frame head = {};
+
+	memcpy(&head, bytes, dp_min(length, sizeof(head)));
+	link->drops[head.port % DCTEST_PORTS_MAX]++;
+}
+
+uint64_t dct_link_drops(struct link *link, unsigned int port)
+{
+	uint64_t drops;
+
+	pthread_mutex_lock(&link->lock);
+	drops = link->drops[port];
+	pthread_mutex_unlock(&link->lock);
+	return drops;
+}
+
+void dct_link_clear_drops(struct link *link)
+{
+	pthread_mutex_lock(&link->lock);
+	memset(link->drops, 0, sizeof(link->drops));
+	pthread_mutex_unlock(&link->lock);
+}
+
 void dct_link_send(struct link *link, enum wire_type type, const void *head, size_t head_length,
 		   const void *data, size_t length)
 {
@@ -121,7 +146,9 @@ void dct_link_send(struct link *link, enum wire_type type, const void *head, siz
 	while (is_call && !link->error && unsent(link) > OUTPUT_CALLS_MAX)
 		pthread_cond_wait(&link->drained, &link->lock);
 	was_idle = !unsent(link);
-	if (type != WIRE_FRAME || unsent(link) < OUTPUT_FRAMES_MAX) {
+	if (type == WIRE_FRAME && unsent(link) >= OUTPUT_FRAMES_MAX) {
+		drop_locked(link, head, head_length);
+	} else {
 		append_locked(link, &header, sizeof(header));
 		append_locked(link, head, head_length);
 		append_locked(link, data, length);
@@ -145,12 +172,23 @@ struct message *dct_link_take(struct link *link, enum link_queue queue)
 		if (link->queued_bytes > QUEUED_MAX)
 			eventfd_write(link->kick_fd, 1);
 		link->queued_bytes -= sizeof(*message) + message->length;
+		link->queue_lengths[queue]--;
 		link->queues[queue] = message->next;
 		if (!message->next)
 			link->queue_ends[queue] = &link->queues[queue];
 	}
 	pthread_mutex_unlock(&link->lock);
 	return message;
+}
+
+size_t dct_link_queued(struct link *link, enum link_queue queue)
+{
+	size_t length;
+
+	pthread_mutex_lock(&link->lock);
+	length = link->queue_lengths[queue];
+	pthread_mutex_unlock(&link->lock);
+	return length;
 }
 
 int dct_link_wait(struct link *link, uint64_t until_ns)
@@ -174,12 +212,14 @@ static void enqueue(struct link *link, const struct wire_header *header, const u
 	if (!message) {
 		end_locked(link, -ENOMEM, "sent more than there is memory for");
 	} else if (header->type == WIRE_FRAME && link->queued_bytes > QUEUED_FRAMES_MAX) {
+		drop_locked(link, data, header->length);
 		free(message);
 	} else {
 		*message = (struct message){ .type = header->type, .length = header->length };
 		memcpy(message->data, data, header->length);
 		*link->queue_ends[queue] = message;
 		link->queue_ends[queue] = &message->next;
+		link->queue_lengths[queue]++;
 		link->queued_bytes += sizeof(*message) + message->length;
 		eventfd_write(link->ready_fd, 1);
 	}

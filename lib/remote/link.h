@@ -54,7 +54,9 @@ struct link {
 	uint8_t *output;
 	size_t output_start, output_end, output_size;
 	struct message *queues[LINK_QUEUES], **queue_ends[LINK_QUEUES];
+	size_t queue_lengths[LINK_QUEUES];
 	size_t queued_bytes;
+	uint64_t drops[DCTEST_PORTS_MAX]; /* of frames that found no room at this end */
 	bool greeted;
 	bool spoke; /* since the last beat */
 	bool sending;
@@ -81,6 +83,10 @@ void dct_link_send(struct link *link, enum wire_type type, const void *head, siz
 
 /* NULL if there is none now. The caller frees it. */
 struct message *dct_link_take(struct link *link, enum link_queue queue);
+size_t dct_link_queued(struct link *link, enum link_queue queue);
+
+uint64_t dct_link_drops(struct link *link, unsigned int port);
+void dct_link_clear_drops(struct link *link);
 
 /* Sleeps until ready_fd is signalled, which it clears. Returns 0 or -EINTR. */
 int dct_link_wait(struct link *link, uint64_t until_ns);

@@ -70,6 +70,12 @@ static inline struct remote *dct_remote(const struct dctest *tester, unsigned in
 	return dct_remote_of(tester->engines[ENGINES_MAX + host]);
 }
 
+/* Steps through the hosts that have ports. */
+#define for_each_host(remote, tester)                                                            \
+	for (unsigned int host__ = 0;                                                            \
+	     host__ < (tester)->host_count && ((remote) = dct_remote(tester, host__)); host__++) \
+		if ((remote)->engine.port_count)
+
 /* Calls: remote.c. One that is posted early lets the hosts, and the network, work at once. */
 
 struct answer {

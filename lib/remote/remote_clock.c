@@ -28,11 +28,6 @@
 #define NOTICE_A_HOST_NS  NSEC_PER_MSEC
 #define ROUND_TRIP_MAX_NS (500 * NSEC_PER_MSEC)
 
-#define for_each_host(remote, tester)                                                            \
-	for (unsigned int host__ = 0;                                                            \
-	     host__ < (tester)->host_count && ((remote) = dct_remote(tester, host__)); host__++) \
-		if ((remote)->engine.port_count)
-
 static const struct offset *source_of(const struct remote_clock *clock)
 {
 	return clock->sync == DCTEST_SYNC_PTP && clock->ptp.count ? &clock->ptp : &clock->here;

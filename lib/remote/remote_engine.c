@@ -84,13 +84,12 @@ static int trial_failure(struct remote *remote)
 	return 0;
 }
 
-static int remote_service(struct engine *engine)
+static int take_events(struct remote *remote, size_t most)
 {
-	struct remote *remote = dct_remote_of(engine);
 	eventfd_t signals;
 
-	eventfd_read(engine->fd, &signals);
-	for (unsigned int i = 0; i < EVENTS_AT_ONCE; i++) {
+	eventfd_read(remote->engine.fd, &signals);
+	for (size_t i = 0; i < most; i++) {
 		int ended = dct_link_error(&remote->link), err;
 		struct message *message = dct_link_take(&remote->link, LINK_EVENTS);
 
@@ -101,14 +100,40 @@ static int remote_service(struct engine *engine)
 		if (err)
 			return err;
 	}
-	eventfd_write(engine->fd, 1);
+	eventfd_write(remote->engine.fd, 1);
 	return trial_failure(remote);
+}
+
+static int remote_service(struct engine *engine)
+{
+	return take_events(dct_remote_of(engine), EVENTS_AT_ONCE);
+}
+
+int dct_hosts_catch_up(struct dctest *tester)
+{
+	const struct wire_request request = { .op = OP_PASS_ON };
+	struct remote *remote;
+	int err = 0;
+
+	if (!tester->frame_handler || tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
+		return 0;
+	for_each_host(remote, tester) dct_remote_post(remote, request, NULL, 0);
+	for_each_host(remote, tester)
+	{
+		int asked = dct_remote_get(remote, request, NULL, 0);
+		size_t queued = dct_link_queued(&remote->link, LINK_EVENTS);
+
+		/* One more, to find the queue empty. */
+		err = take_events(remote, queued + 1) ?: asked ?: err;
+	}
+	return err;
 }
 
 static void post_load(struct remote *remote)
 {
 	const struct dp_program *program = program_of(remote);
 
+	dct_link_clear_drops(&remote->link);
 	for (unsigned int table = 0; table < DCT_TABLE_COUNT; table++) {
 		size_t entry = dp_entry_size(table), piece = WIRE_PIECE_SIZE / entry * entry;
 		size_t size = program->lengths[table] * entry;
@@ -246,6 +271,11 @@ static int read_piece(struct remote *remote, struct wire_request request, void *
 	    (!dct_wire_unpack(to, answer.data, answer.length, request.what, request.count) ||
 	     !adopt(remote, request.what, to, request.count)))
 		err = dct_remote_nonsense(remote);
+	if (!err && request.what == DCT_COUNTERS_RECEIVER &&
+	    dct_only_listens(remote->engine.tester, program_of(remote)))
+		((struct dct_receiver_counts *)to)->dropped +=
+			dct_link_drops(&remote->link,
+				       program_of(remote)->receivers[request.owner].port);
 	free(answer.message);
 	return err;
 }
@@ -340,11 +370,10 @@ static void announce(struct remote *remote, enum step step)
 
 void dct_hosts_announce(struct dctest *tester, enum step step)
 {
-	for (unsigned int i = 0; i < tester->host_count; i++) {
-		struct remote *remote = dct_remote(tester, i);
+	struct remote *remote;
 
-		if (!remote->engine.port_count)
-			continue;
+	for_each_host(remote, tester)
+	{
 		dct_remote_forget(remote);
 		announce(remote, step);
 	}

@@ -58,7 +58,8 @@ enum wire_op {
 	OP_FINISH,
 	OP_READ, /* what: enum dct_counters, owner, first, count -> them, packed */
 	OP_UNLOAD,
-	OP_ASK, /* a question -> its answer */
+	OP_ASK,	    /* a question -> its answer */
+	OP_PASS_ON, /* the frames that have arrived so far go ahead of the reply */
 	OP_COUNT,
 };
 
@@ -129,6 +130,12 @@ struct wire_port {
 };
 
 #define WIRE_TERMINATED(text) (!!memchr(text, 0, sizeof(text)))
+
+/* Others' frames are all that such a trial is about, so one that misses the handler is a drop. */
+static inline bool dct_only_listens(const struct dctest *tester, const struct dp_program *program)
+{
+	return tester->frame_handler && !program->lengths[DCT_TABLE_LANES];
+}
 
 /* What follows the speaker's name in its greeting. */
 void dct_wire_version(char version[WIRE_GREETING_SIZE]);
