@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "agent/question.h"
+#include "agent/session.h"
 #include "agent/tap.h"
 #include "bench/rig.h"
 #include "capture/tap.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/error.h"
+#include "util/text.h"
 
 #define FILTER_SIZE	4096
 #define BATCHES_AT_ONCE 16
@@ -45,25 +47,52 @@ struct record {
 /* A batch goes on for as long as the largest frame would fit. */
 #define BATCH_FULL (DCTEST_ANSWER_MAX - TAP_SNAPSHOT - sizeof(struct record))
 
-static pcap_t *taps[DCTEST_PORTS_MAX];
+static struct tap {
+	pcap_t *pcap;
+	char port[DCTEST_NAME_SIZE];
+	int status; /* of the latest reading */
+} taps[DCTEST_PORTS_MAX];
 static uint32_t tap_count;
 
-static int fetch(pcap_t *pcap, uint8_t *batch, size_t length)
+static int open_tap(struct tap *tap, const struct question *question)
 {
+	const char *filter = question->filter[0] ? question->filter : NULL;
+	int err = tap_open(&tap->pcap, question->port, filter);
+	char *session = err ? NULL : session_filter(), *both;
+
+	memcpy(tap->port, question->port, sizeof(tap->port));
+	if (!session)
+		return err;
+	/* Each batch would be captured again, in a larger one. It goes first: "vlan" shifts the rest. */
+	both = filter ? xasprintf("not (%s) and (%s)", session, filter)
+		      : xasprintf("not (%s)", session);
+	err = tap_set_filter(tap->pcap, both);
+	free(both);
+	free(session);
+	return err;
+}
+
+/* A failure waits until the frames before it have been fetched. */
+static int fetch(struct tap *tap, uint8_t *batch)
+{
+	size_t length = sizeof(struct answer);
 	struct pcap_pkthdr *header;
+	struct record record;
 	const u_char *data;
-	int status = 0;
 
-	while (length < BATCH_FULL && (status = pcap_next_ex(pcap, &header, &data)) > 0) {
-		const struct record record = { header->ts.tv_sec * NSEC_PER_SEC +
-						       header->ts.tv_usec,
-					       header->caplen, header->len };
+	while (length < BATCH_FULL && tap->status >= 0) {
+		tap->status = pcap_next_ex(tap->pcap, &header, &data);
+		if (tap->status <= 0)
+			break;
 
+		record = (struct record){ header->ts.tv_sec * NSEC_PER_SEC + header->ts.tv_usec,
+					  header->caplen, header->len };
 		memcpy(mempcpy(batch + length, &record, sizeof(record)), data, record.kept);
 		length += sizeof(record) + record.kept;
 	}
-	if (status < 0)
-		return fail(EXIT_UNMEASURED, "cannot go on listening: %s", pcap_geterr(pcap));
+	if (tap->status < 0 && length == sizeof(struct answer))
+		return fail(EXIT_UNMEASURED, "cannot go on listening on %s: %s", tap->port,
+			    pcap_geterr(tap->pcap));
 	return (int)length;
 }
 
@@ -78,13 +107,11 @@ int remote_tap_answer(const void *bytes, size_t length, void *batch)
 	question.port[sizeof(question.port) - 1] = 0;
 	question.filter[sizeof(question.filter) - 1] = 0;
 	if (question.action == OPEN && tap_count < ARRAY_SIZE(taps)) {
-		ret = tap_open(&taps[tap_count], question.port,
-			       question.filter[0] ? question.filter : NULL)
-			      ?: ret;
+		ret = open_tap(&taps[tap_count], &question) ?: ret;
 		tap_count += ret > 0;
 	} else if (question.action == FETCH && question.number < tap_count) {
-		ret = fetch(taps[question.number], batch, sizeof(answer));
-		pcap_stats(taps[question.number], &counters);
+		ret = fetch(&taps[question.number], batch);
+		pcap_stats(taps[question.number].pcap, &counters);
 		answer.dropped = counters.ps_drop;
 	} else if (question.action != TELL_TIME) {
 		return fail(EXIT_UNMEASURED, "that is no question for a tap");

@@ -101,7 +101,9 @@ static void take_frame(u_char *context, const struct pcap_pkthdr *header, const 
 	struct listener *listener = (struct listener *)context;
 	struct capture *capture = listener->capture;
 
-	if (is_full(capture) || (capture->end_ns && time_ns > capture->end_ns))
+	/* A port has been open since before the start, perhaps for the whole of a slow login. */
+	if (is_full(capture) || time_ns < capture->start_ns ||
+	    (capture->end_ns && time_ns > capture->end_ns))
 		return;
 	capture->frames++;
 	listener->frames++;

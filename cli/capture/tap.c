@@ -32,7 +32,7 @@ static int check_port(const char *port)
 	return err;
 }
 
-static int set_filter(pcap_t *pcap, const char *filter)
+int tap_set_filter(pcap_t *pcap, const char *filter)
 {
 	struct bpf_program program;
 	int err = 0;
@@ -66,7 +66,7 @@ static int activate(pcap_t **pcap, const char *port, const char *interface, cons
 	if (status < 0 || pcap_setnonblock(*pcap, true, error))
 		return fail(EXIT_UNMEASURED, "cannot listen on %s: %s", port,
 			    status < 0 ? pcap_geterr(*pcap) : error);
-	return filter ? set_filter(*pcap, filter) : 0;
+	return filter ? tap_set_filter(*pcap, filter) : 0;
 }
 
 /* A socket stays in the namespace in which it was made. */

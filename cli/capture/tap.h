@@ -15,4 +15,7 @@
  */
 int tap_open(pcap_t **pcap, const char *port, const char *filter);
 
+/* Replaces the filter. */
+int tap_set_filter(pcap_t *pcap, const char *filter);
+
 #endif
