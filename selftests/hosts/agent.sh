@@ -71,6 +71,87 @@ test_capture_listens_on_a_remote_port()
 	assert_match "$(<stderr)" 'h2: bad filter'
 }
 
+test_capture_leaves_out_what_came_during_a_login()
+{
+	make_hosts 2
+	cat >late <<-END
+		until ip -n dut -d link show dev s1 | grep -q 'promiscuity 2'; do sleep 0.05; done
+		sleep 0.2
+		"$DCTEST" pause --ports h1/eth0 --count 20 >/dev/null 2>&1 </dev/null
+		exec ip netns exec "\$@"
+	END
+	expect_exit 0 "$DCTEST" capture --ports dut/s1,h2:eth0 --rsh 'sh late' --duration 200ms --json
+	assert_eq "$(frames_from h1)" 20 "frames sent"
+	assert_json stdout '.results[].frames == 0'
+}
+
+test_capture_keeps_the_last_frames_of_a_port_that_vanishes()
+{
+	local capture status=0
+
+	make_hosts 1
+	"$DCTEST" capture --ports h1:eth0 --duration 60s -w frames.pcap 2>log &
+	capture=$!
+	wait_for grep -q listening log
+	kill -STOP $capture
+	expect_exit 0 "$DCTEST" pause --ports dut/s1 --count 20
+	# The kernel holds frames back for 20 ms.
+	sleep 0.5
+	ip -n h1 link del eth0
+	kill -CONT $capture
+	wait $capture || status=$?
+	assert_eq $status 3 status
+	assert_match "$(<log)" 'h1: cannot go on listening on eth0'
+	assert_eq "$(tcpdump -nqr frames.pcap 2>/dev/null | grep -c .)" 20 frames
+}
+
+# slow_login SECONDS: what an agent says is held so long, 64 KiB at a time.
+slow_login()
+{
+	cat >slow <<-END
+		ip netns exec "\$@" | while dd bs=64k count=1 of=\$1.held status=none && [ -s \$1.held ]; do
+			sleep $1
+			cat \$1.held
+		done
+	END
+	export DCTEST_RSH='sh slow'
+}
+
+test_a_slow_connection_is_no_filter()
+{
+	make_hosts 2
+	slow_login 0.3
+	expect_exit 0 "$DCTEST" check acl --ports h1/eth0,h2:eth0 --rule 'permit udp dport 7' --drain 50ms
+}
+
+test_a_watch_counts_the_frames_that_are_still_on_their_way()
+{
+	local watch status=0
+
+	make_hosts 1
+	slow_login 0.2
+	env --default-signal=INT "$DCTEST" pause --ports h1:eth0 --watch --duration 60s --json \
+		>result.json 2>log &
+	watch=$!
+	wait_for 60 grep -q 'seen 0' log
+	expect_exit 0 "$DCTEST" pause --ports dut/s1 --count 5000 --interval 20us
+	# The delay is all one way, which makes the frames seem 0.1 s late.
+	sleep 0.5
+	kill -INT $watch
+	wait $watch || status=$?
+	assert_eq $status 130 status
+	assert_json result.json '.results[0].rx_xoff_frames == 5000'
+}
+
+test_a_watch_that_cannot_keep_up_says_so()
+{
+	make_hosts 1
+	slow_login 0.05
+	"$DCTEST" pause --ports dut/s1 --storm --interval 20us --duration 60s &>storm.log &
+	expect_exit 3 "$DCTEST" pause --ports h1:eth0 --watch --duration 500ms
+	assert_match "$(cat stdout stderr)" 'more pause frames than could be decoded'
+}
+
 has_spoken()
 {
 	(($(frames_from "$1") > 0))
@@ -87,6 +168,22 @@ test_dcbx_between_two_hosts()
 	wait_for has_spoken h1
 	expect_exit 0 "$DCTEST" dcbx --ports h2:eth0 --role willing --json
 	assert_json stdout '.results[0] | .pfc_priorities == [3] and .outcome == "agreed"'
+}
+
+# The host is in the same lab, since nothing else is open to such a user.
+test_a_user_without_root_mixes_lab_and_remote_ports()
+{
+	local as_user=(setpriv --reuid nobody --regid nogroup --clear-groups)
+
+	[[ $(</proc/self/uid_map) == *4294967295 ]] || skip "needs real root"
+	cp "$DCTEST" .
+	printf '%s\n' 'hosts: h[1-2]' 'switches: {s: {hosts: "h[1-2]"}}' >mixed.yaml
+	chmod a+rx . .. ../.. dctest mixed.yaml
+	trap 'setpriv --reuid nobody --regid nogroup --clear-groups ./dctest lab down mixed' EXIT
+	expect_exit 0 "${as_user[@]}" ./dctest lab up mixed.yaml
+	expect_exit 0 "${as_user[@]}" ./dctest send --ports h1/eth0,h2:eth0 --direction both --count 100 \
+		--rate 5kpps --rsh './dctest lab exec --lab mixed %h --' --agent "$PWD/dctest" --json
+	assert_json stdout '.results[0].rx_frames == 200'
 }
 
 test_ports_lists_other_hosts()

@@ -52,6 +52,17 @@ test_latency_stays_within_its_bound()
 	done
 }
 
+# Here it is the controller's clock that is off, so that the agent has every engine.
+test_the_xdp_engine_follows_another_clock()
+{
+	make_hosts 2
+	[[ $(</proc/self/uid_map) == *4294967295 ]] || skip "BPF needs real root"
+	expect_exit 0 "$DCTEST_BUILD/selftests/hosts/skewed_tool" 123456789012345 900 \
+		send --ports h1:eth0,h2/eth0 --direction both --rate 1kpps --duration 2s --json
+	assert_json stdout '[.ports[].engine] == ["xdp", "packet"]'
+	assert_within_bound software-estimated
+}
+
 test_a_growing_queue_is_still_seen()
 {
 	make_hosts 2

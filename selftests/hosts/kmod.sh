@@ -23,4 +23,15 @@ test_latency_stays_within_its_bound()
 		.latency_min_ns > -.clock_error_ns and .latency_min_ns < .clock_error_ns + 200e3'
 }
 
+# Each agent's module is given the lanes and receivers of two other hosts too.
+test_a_full_mesh_has_exact_counts()
+{
+	make_hosts 3
+	expect_exit 0 "$DCTEST_BUILD/selftests/hosts/skewed_tool" 123456789012345 -900 \
+		send --ports h1:eth0,h2:eth0,h3:eth0 --mesh full --rate 2kpps --count 1000 --json
+	assert_json stdout '.ports[].engine == "kmod"'
+	assert_json stdout '.results[0].paths[] | .tx_frames == 500 and .rx_frames == 500 and
+		.latency_min_ns > -.clock_error_ns and .latency_min_ns < .clock_error_ns + 200e3'
+}
+
 run_cases

@@ -63,6 +63,15 @@ test_the_guard_holds_at_both_ends()
 	assert_json stdout '[.results[] | select(.carries) | .name] == ["h2:eth0", "h2:eth1"]'
 }
 
+# As under sudo, the agent itself does not get SSH_CONNECTION.
+test_capture_leaves_out_its_own_connection()
+{
+	up_with_sshd 1
+	echo 'env -u SSH_CONNECTION dctest "$@"; exit' >bare
+	from_ctl 0 capture --ports h1:eth0 --duration 1s --agent "sh $PWD/bare" --json tcp
+	assert_json stdout '.results[0].frames == 0'
+}
+
 has_sent()
 {
 	(($(counter "$1" tx_packets) > 200))
