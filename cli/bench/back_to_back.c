@@ -31,12 +31,19 @@ static const struct column columns[] = {
 	{}
 };
 
-struct buffering buffering_of(double frames, double burst_fps, double throughput_fps,
-			      double line_fps)
+struct buffering buffering_of(double frames, const double *sender_fps, size_t senders,
+			      double throughput_fps, double line_fps)
 {
-	/* What was forwarded while the burst came in was not in the buffer. */
-	double held = frames * (1 - throughput_fps / burst_fps);
+	double each = frames / (double)senders, held = -INFINITY;
 
+	/* The buffer is fullest as some sender ends. What was forwarded by then is not in it. */
+	for (size_t ending = 0; ending < senders; ending++) {
+		double seconds = each / sender_fps[ending], sent = 0;
+
+		for (size_t i = 0; i < senders; i++)
+			sent += fmin(each, sender_fps[i] * seconds);
+		held = fmax(held, sent - throughput_fps * seconds);
+	}
 	return (struct buffering){
 		.implied_ns = frames / line_fps * NSEC_PER_SEC,
 		.corrected_ns = held / line_fps * NSEC_PER_SEC,
@@ -56,15 +63,30 @@ static int prepare(const struct subject *subject)
 	return 0;
 }
 
+static struct buffering find_buffering(const struct bursting *bursting, const struct row *row)
+{
+	const struct bench *bench = bursting->subject->bench;
+	const struct frame_size *size = bursting->workload->size;
+	double asked_fps = bench_asked_fps(bench, size), sender_fps[DCTEST_PORTS_MAX];
+	size_t senders = bench->mesh.sender_count;
+
+	for (size_t i = 0; i < senders; i++) {
+		double own_fps = bench_port_asked_fps(bench, bench->mesh.senders[i].port, size);
+
+		sender_fps[i] = bursting->fps.mean *
+				(isfinite(asked_fps) ? own_fps / asked_fps : 1 / (double)senders);
+	}
+	return buffering_of(bursting->frames.mean, sender_fps, senders,
+			    row_get_number(row, "throughput_fps"), row_get_number(row, "line_fps"));
+}
+
 static void report(const struct bursting *bursting, struct row *row)
 {
 	const struct subject *subject = bursting->subject;
 	const struct series *frames = &bursting->frames;
 	double senders = (double)subject->bench->mesh.sender_count;
 	double step = fmax(floor(frames->mean / senders * bursting->config.resolution), 1);
-	struct buffering buffering = buffering_of(frames->mean, bursting->fps.mean,
-						  row_get_number(row, "throughput_fps"),
-						  row_get_number(row, "line_fps"));
+	struct buffering buffering = find_buffering(bursting, row);
 
 	row_set_double(row, "offered_fps", bursting->fps.mean);
 	row_set_double(row, "burst_frames", frames->mean);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
+#include <sys/param.h>
 
 #include "bench/bench.h"
 #include "bench/broadcast.h"
@@ -75,8 +76,8 @@ void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
 		schedule->wire_bps = full_bps;
 }
 
-/* What --rate asks of @port. */
-static double asked_fps(const struct bench *bench, unsigned int port, const struct frame_size *size)
+double bench_port_asked_fps(const struct bench *bench, unsigned int port,
+			    const struct frame_size *size)
 {
 	struct dctest_schedule schedule;
 
@@ -98,22 +99,28 @@ int bench_added_bytes(const struct bench *bench, const struct mesh_path *path)
 	return tag_bytes(stack, path->rx_port) - tag_bytes(stack, path->tx_port);
 }
 
+double bench_growth(const struct bench *bench, const struct mesh_path *path,
+		    const struct frame_size *size)
+{
+	return bench_added_bytes(bench, path) / (frame_size_mean(size) + DCTEST_WIRE_OVERHEAD);
+}
+
 struct sized_bench {
 	const struct bench *bench;
-	double wire_bytes;
+	const struct frame_size *size;
 };
 
 static double growth(const void *context, const struct mesh_path *path)
 {
 	const struct sized_bench *sized = context;
 
-	return bench_added_bytes(sized->bench, path) / sized->wire_bytes;
+	return bench_growth(sized->bench, path, sized->size);
 }
 
 static double tightest_fps(const struct bench *bench, const struct frame_size *size,
 			   const double *port_fps)
 {
-	struct sized_bench sized = { bench, frame_size_mean(size) + DCTEST_WIRE_OVERHEAD };
+	struct sized_bench sized = { bench, size };
 	struct mesh mesh = bench->mesh;
 
 	mesh.growth = growth;
@@ -148,7 +155,7 @@ double bench_max_fps(const struct bench *bench, const struct frame_size *size)
 	double fps = bench_full_fps(bench, size);
 
 	for (size_t i = 0; i < mesh->sender_count; i++)
-		fps = fmin(fps, asked_fps(bench, mesh->senders[i].port, size) *
+		fps = fmin(fps, bench_port_asked_fps(bench, mesh->senders[i].port, size) *
 					(double)mesh->sender_count);
 	return fps;
 }
@@ -158,7 +165,7 @@ double bench_asked_fps(const struct bench *bench, const struct frame_size *size)
 	double fps = 0;
 
 	for (size_t i = 0; i < bench->mesh.sender_count; i++)
-		fps += asked_fps(bench, bench->mesh.senders[i].port, size);
+		fps += bench_port_asked_fps(bench, bench->mesh.senders[i].port, size);
 	return fps;
 }
 
@@ -200,7 +207,7 @@ static int check_rate(const struct bench *bench, unsigned int index)
 		const struct frame_size *size = &bench->traffic->sizes.items[i];
 		double line_fps = frame_size_fps(size, (double)port->speed_bps);
 
-		if (asked_fps(bench, index, size) > ceil(line_fps))
+		if (bench_port_asked_fps(bench, index, size) > ceil(line_fps))
 			return fail(EXIT_USAGE,
 				    "%s carries at most %.0f frames/s of %g bytes; lower --rate",
 				    port->info.name, floor(line_fps), frame_size_mean(size));
@@ -367,10 +374,30 @@ void bench_close(struct bench *bench)
 	traffic_options_release(&bench->fitted);
 }
 
+void bench_note_unequal_senders(const struct bench *bench)
+{
+	const struct mesh *mesh = &bench->mesh;
+	uint64_t slowest_bps = UINT64_MAX, fastest_bps = 0;
+
+	for (size_t i = 0; i < mesh->sender_count; i++) {
+		uint64_t speed_bps = bench->rig.ports[mesh->senders[i].port].speed_bps;
+
+		slowest_bps = MIN(slowest_bps, speed_bps);
+		fastest_bps = MAX(fastest_bps, speed_bps);
+	}
+	if (slowest_bps && slowest_bps < fastest_bps)
+		result_add_departure(
+			bench->rig.result,
+			"The line rate counts all senders as equally fast, so it does not fill ports of %s beside those of %s",
+			human((double)fastest_bps, UNIT_BPS).text,
+			human((double)slowest_bps, UNIT_BPS).text);
+}
+
 void bench_list_departures(const struct bench *bench)
 {
 	struct result *result = bench->rig.result;
 
+	bench_note_unequal_senders(bench);
 	if (bench->duration_ns < RFC_DURATION_NS)
 		result_add_departure(
 			result,

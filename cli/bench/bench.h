@@ -77,8 +77,16 @@ double bench_max_fps(const struct bench *bench, const struct frame_size *size);
 double bench_asked_fps(const struct bench *bench, const struct frame_size *size);
 double bench_builtin_fps(const struct bench *bench, const struct frame_size *size);
 
+/* What --rate asks of @port alone; may be INFINITY. */
+double bench_port_asked_fps(const struct bench *bench, unsigned int port,
+			    const struct frame_size *size);
+
 /* How much longer a frame leaves the device than it entered, by its tags or a tunnel. */
 int bench_added_bytes(const struct bench *bench, const struct mesh_path *path);
+
+/* The same, as a share of the time that a frame of @size takes on the wire. */
+double bench_growth(const struct bench *bench, const struct mesh_path *path,
+		    const struct frame_size *size);
 
 /* What @rate asks of @port, as the rate of a schedule. */
 void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
@@ -86,6 +94,9 @@ void bench_pace(const struct bench *bench, unsigned int port, struct rate rate,
 
 /* Refuses a percentage of a speed that is unknown. */
 int bench_check_percent(const struct bench *bench, unsigned int index, struct rate rate);
+
+/* A departure, if sharing the mesh's line rate equally leaves its faster senders partly idle. */
+void bench_note_unequal_senders(const struct bench *bench);
 
 /* Lists how the trials differ from those of RFC 2544 and RFC 2889. */
 void bench_list_departures(const struct bench *bench);

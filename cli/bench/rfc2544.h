@@ -37,8 +37,8 @@ struct buffering {
 	double frames;
 };
 
-/* For a longest lossless burst of @frames, which was sent at @burst_fps. */
-struct buffering buffering_of(double frames, double burst_fps, double throughput_fps,
-			      double line_fps);
+/* For a longest lossless burst of @frames, of which each sender sent as many, at its own rate. */
+struct buffering buffering_of(double frames, const double *sender_fps, size_t senders,
+			      double throughput_fps, double line_fps);
 
 #endif

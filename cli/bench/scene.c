@@ -6,8 +6,6 @@
 #include "options/common.h"
 #include "util/error.h"
 
-/* Senders that merely coincide make a frame wait for one other. */
-#define QUEUE_FRAMES_MIN 2
 /* A sender that is behind sends batches, which queue for a moment even at an idle egress. */
 #define BATCH_FRAMES_MAX 128
 
@@ -142,8 +140,11 @@ bool scene_overflowed(const struct subject *subject, unsigned int port, double o
 		      double loss_ratio, const struct dctest_counters *counters)
 {
 	const struct rig *rig = &subject->bench->rig;
-	double line_fps = frame_size_fps(subject->workload.size,
-					 (double)rig->ports[port].speed_bps);
+	const struct frame_size *size = subject->workload.size;
+	double line_fps = frame_size_fps(size, (double)rig->ports[port].speed_bps);
+	/* A full queue turns away the largest frames of a mix, and few of those make up the excess. */
+	double frame_share = (frame_size_mean(size) + DCTEST_WIRE_OVERHEAD) /
+			     (frame_size_largest(size) + DCTEST_WIRE_OVERHEAD);
 	double frames = (double)counters->received;
 	double wait_ns = (double)counters->latency_sum_ns / frames -
 			 (double)counters->latency_min_ns;
@@ -151,7 +152,7 @@ bool scene_overflowed(const struct subject *subject, unsigned int port, double o
 
 	/* Far less loss than the excess means that the buffer has yet to fill. */
 	if (offered_fps > line_fps)
-		return loss_ratio > (1 - line_fps / offered_fps) / 2;
+		return loss_ratio > (1 - line_fps / offered_fps) * frame_share / 2;
 	/* An egress that is slower than its line shows it by a queue. */
 	return loss_ratio > SHORTFALL_MAX && wait_ns > QUEUE_FRAMES_MIN * gap_ns &&
 	       wait_ns > BATCH_FRAMES_MAX * 1e9 / line_fps;

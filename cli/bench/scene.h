@@ -45,6 +45,9 @@ void scene_report(const struct bench *bench, struct row *row);
 /* At which the frames of @counters left the device, however long its buffer took to empty. */
 double scene_forwarding_fps(const struct stats *stats, const struct dctest_counters *counters);
 
+/* Senders that merely coincide make a frame wait for one other. */
+#define QUEUE_FRAMES_MIN 2
+
 /*
  * Whether the egress @port lost @loss_ratio of its frames because it was congested, and not by a
  * fault. @offered_fps is the load on it, or 0 if that is unknown; @counters are of its arrivals.

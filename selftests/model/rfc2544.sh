@@ -69,6 +69,13 @@ test_back_to_back()
 	rows '(.buffer_frames | near(1000; 4)) and .burst_frames == 2 * .burst_port_frames'
 }
 
+# The fast sender has ended when the other has sent a tenth of its burst.
+test_back_to_back_from_senders_of_different_speeds()
+{
+	bench 0 'speed=100G,10G buffer-frames=500' back-to-back --to m3 --size 512 --duration 5ms
+	rows '(.burst_port_frames | near(500; 2)) and (.buffer_frames | near(500; 2))'
+}
+
 test_recovery()
 {
 	local truth gap_ns

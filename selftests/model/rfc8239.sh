@@ -31,6 +31,20 @@ test_line_rate_of_a_slow_device()
 	assert_json stdout '[.results[].device_ports] == [2, 3]'
 }
 
+test_each_pair_has_its_own_line_rate()
+{
+	local short=(line-rate --size 1518 --duration 2ms) mixed=speed=100G,100G,10G,10G
+
+	on 4 0 $mixed "${short[@]}"
+	rows '(.throughput_percent | near(99.98; 0.05)) and .lost == 0'
+	assert_json stdout 'any(.departures[]; test("not fill ports of 100 Gbit/s beside those of 10 Gbit/s"))'
+	on 4 0 "$mixed limit=4M buffer-frames=16" "${short[@]}"
+	rows 'select(.pattern == "pairs") | (.line_fps | within(220e9 / 8 / 1538; 0.01)) and
+		(.throughput_percent | near(4e8 * 8 * 1538 / 220e9; 0.1))'
+	on 2 0 trunk=2 line-rate --vlan none,1 --size 68 --duration 1ms
+	rows '(.line_fps | within(1e10 / 8 / 92 + 1e10 / 8 / 88; 0.01)) and .lost == 0'
+}
+
 test_snake()
 {
 	on 2 0 '' line-rate --snake 32 --size 64 --duration 1ms
@@ -51,13 +65,27 @@ test_buffering_at_other_speeds()
 {
 	local speeds
 
-	# A slow port cannot overload a fast one, which leaves some rows open.
-	for speeds in 1G:0 400G:0 100G,10G,100G:3; do
+	# Slow ports cannot overload a fast one, which leaves some rows open.
+	for speeds in 1G:0 400G:0 100G,10G,100G:0 100G,25G,10G:3; do
 		on 3 "${speeds#*:}" "speed=${speeds%:*} buffer-frames=500" buffering --size 256 \
 			--oversubscription 10% --duration "$([[ $speeds == 1G* ]] && echo 30 || echo 3)ms"
 		rows 'select(.procedure == "efficiency") | .buffer_frames == 500 and
 			.variation_max_percent == 0'
 	done
+}
+
+test_buffering_where_tags_change()
+{
+	on 3 0 'trunk=2 buffer-frames=100' buffering --vlan none,1,none --size 68 --duration 5ms \
+		--repeats 1
+	rows '.buffer_frames == 100'
+}
+
+# The queue is full to within one frame of 1518 bytes.
+test_buffering_with_mixed_sizes()
+{
+	on 3 0 buffer=50000 buffering --size imix --oversubscription 50% --duration 20ms --repeats 1
+	rows '.buffer_bytes | near(50000; 1518)'
 }
 
 test_buffering_that_proves_nothing()
@@ -111,7 +139,33 @@ test_incast()
 	rows '((.stateless_ports - 1) * 100 * 67.2) as $wait | .pdv_max_ns | within($wait; 2)'
 	rows '.lost == 0 and .goodput_bps == null and .repeats == 2'
 	on 3 3 tester-limit=5M incast --duration 200us
-	doubts 'did not congest'
+	doubts 'nothing proves'
+}
+
+test_incast_from_mixed_speeds_in_either_order()
+{
+	local speeds
+
+	for speeds in 100G,1G,10G 1G,100G,10G; do
+		on 3 0 speed=$speeds incast --duration 2ms
+	done
+}
+
+test_overflow_is_incast_although_the_tester_stalls()
+{
+	on 3 0 'buffer-frames=50 stall=200us stall-at=1ms' incast --duration 2ms
+	rows '.loss_percent > 40 and .limited_by == "tester"'
+	on 3 3 'tester-limit=5M drop=2' incast --duration 2ms
+	doubts 'nothing proves.*the tester fell behind'
+}
+
+# A full queue drops mostly large frames, and so far fewer than the excess.
+test_mixed_sizes_congest()
+{
+	on 3 0 buffer=20k incast --size imix --duration 5ms
+	rows '.loss_percent > 20'
+	on 4 0 buffer=20k congestion --size imix --duration 5ms
+	rows '.head_of_line_blocking == false and .congested_loss_percent < 15'
 }
 
 test_stray_loss_is_no_incast()
@@ -119,9 +173,9 @@ test_stray_loss_is_no_incast()
 	local short=(incast --duration 2ms --repeats 1 --size 1518)
 
 	on 3 3 'speed=10G,10G,100G drop=1000' "${short[@]}"
-	doubts 'did not congest'
+	doubts 'nothing proves'
 	on 3 3 drop=20 "${short[@]}" --rate 10%
-	doubts 'did not congest'
+	doubts 'nothing proves'
 	on 3 0 buffer-frames=2 "${short[@]}"
 	rows '.loss_percent > 40'
 }

@@ -39,7 +39,7 @@ TEST(line_rates)
 
 TEST(corrected_buffer_time)
 {
-	struct buffering buffering = buffering_of(26000, 14880952, 1e7, 14880952);
+	struct buffering buffering = buffering_of(26000, &(double){ 14880952 }, 1, 1e7, 14880952);
 
 	EXPECT_NEAR(1747200, buffering.implied_ns, 0.5);
 	EXPECT_NEAR(573082, buffering.corrected_ns, 0.5);

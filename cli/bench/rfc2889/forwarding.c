@@ -86,6 +86,7 @@ static int prepare(const struct subject *subject)
 	result_add_departure(
 		result,
 		"Forward pressure is not testable: a NIC cannot send with a gap of 88 bits");
+	bench_note_unequal_senders(subject->bench);
 	if (subject->bench->traffic->macs > 1)
 		result_add_departure(result, "Addresses are paired in a fixed pseudorandom order");
 	return options_of(subject)->burst > 1 ? scene_check_speeds(subject) : 0;

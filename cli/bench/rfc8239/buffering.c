@@ -118,17 +118,50 @@ static void add_sender(struct test *test, unsigned int from, unsigned int to, do
 	mesh_add_path(&test->mesh, from % ports, to % ports);
 }
 
-/* Senders start a frame apart, so that the queue grows evenly. */
-static void pace(const struct workload *workload, size_t sender, struct dctest_schedule *schedule)
+/* At which @sender alone would fill its egress. */
+static double filling_fps(const struct workload *workload, size_t sender)
+{
+	const struct bench *bench = workload->bench;
+	const struct mesh_path *path = &bench->mesh.paths[sender];
+
+	return scene_full_fps(bench, path->rx_port, workload->size) /
+	       (1 + bench_growth(bench, path, workload->size));
+}
+
+/* What @sender could add to its share of the egress; negative if it is too slow for that share. */
+static double spare_share(const struct workload *workload, size_t sender)
 {
 	const struct test *test = workload->shape_context;
 	const struct bench *bench = workload->bench;
-	const struct mesh_path *path = &bench->mesh.paths[sender];
-	double egress_fps = scene_full_fps(bench, path->rx_port, workload->size);
+
+	return scene_full_fps(bench, bench->mesh.paths[sender].tx_port, workload->size) /
+		       filling_fps(workload, sender) -
+	       test->shares[sender];
+}
+
+/* Other senders make up for one whose port is too slow, or whose frames lose a tag. */
+static double share_of(const struct workload *workload, size_t sender)
+{
+	const struct test *test = workload->shape_context;
+	const struct mesh *mesh = &workload->bench->mesh;
+	double own = spare_share(workload, sender), missing = 0, spare = 0;
+
+	for (size_t i = 0; i < mesh->path_count; i++) {
+		if (mesh->paths[i].rx_port != mesh->paths[sender].rx_port)
+			continue;
+		missing += fmax(-spare_share(workload, i), 0);
+		spare += fmax(spare_share(workload, i), 0);
+	}
+	return test->shares[sender] + (own > 0 ? own * fmin(missing / spare, 1) : own);
+}
+
+/* Senders start a frame apart, so that the queue grows evenly. */
+static void pace(const struct workload *workload, size_t sender, struct dctest_schedule *schedule)
+{
+	double egress_fps = filling_fps(workload, sender);
 
 	schedule->wire_bps = 0;
-	schedule->fps = fmin(egress_fps * test->shares[sender],
-			     scene_full_fps(bench, path->tx_port, workload->size));
+	schedule->fps = egress_fps * share_of(workload, sender);
 	schedule->delay_ns = (uint64_t)(1e9 * (double)sender / egress_fps);
 }
 
@@ -172,12 +205,23 @@ static void explain(struct test *test, const struct stats *stats)
 	subject_doubt(test->subject, "%s", reason);
 }
 
+/* A full queue turns away more large frames of a mix than small ones, and so sends faster. */
+static double queued_size(const struct test *test, unsigned int egress, const struct stats *stats)
+{
+	double speed_bps = (double)test->subject->bench->rig.ports[egress].speed_bps;
+	double mean = frame_size_mean(test->size);
+
+	if (test->size->count == 1)
+		return mean;
+	return fmin(mean, speed_bps / 8 / plateau_fps(stats, egress) - DCTEST_WIRE_OVERHEAD);
+}
+
 static void report(struct test *test, unsigned int egress, const struct variation *frames,
 		   const struct stats *stats)
 {
 	struct row *row = result_add_row(test->subject->call->result);
 	const struct bench *bench = test->subject->bench;
-	double bytes = variation_mean(frames) * frame_size_mean(test->size), latency_ns = NAN;
+	double bytes = variation_mean(frames) * queued_size(test, egress, stats), latency_ns = NAN;
 
 	for (size_t i = 0; i < stats->raw->path_count; i++) {
 		const struct dctest_path *path = &stats->raw->paths[i];

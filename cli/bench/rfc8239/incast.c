@@ -138,14 +138,29 @@ static void align(const struct workload *workload, size_t sender, struct dctest_
 	schedule->duration_ns = 0;
 }
 
+/* What QUEUED_PERCENT of the frames waited at least. */
+static double wait_ns(const struct stats *stats)
+{
+	const struct dctest_counters *total = &stats->total.counters;
+
+	return stats_percentile_ns(stats->raw->groups, stats->raw->group_count, total,
+				   100 - QUEUED_PERCENT) -
+	       (double)total->latency_min_ns;
+}
+
 static bool overflowed(const struct subject *subject, const struct stats *stats)
 {
 	const struct bench *bench = subject->bench;
+	unsigned int egress = bench->mesh.paths[0].rx_port;
+	double line_fps = frame_size_fps(subject->workload.size,
+					 (double)bench->rig.ports[egress].speed_bps);
+	/* A stall lowers the mean load, but a queue shows that bursts still met. */
+	bool collided = !stats->fell_short || wait_ns(stats) > QUEUE_FRAMES_MIN * 1e9 / line_fps;
 	double peak_fps = 0;
 
-	for (size_t i = 0; !stats->fell_short && i < bench->mesh.sender_count; i++)
+	for (size_t i = 0; collided && i < bench->mesh.sender_count; i++)
 		peak_fps += 1e9 * burst_of(subject) / burst_ns(subject, i);
-	return scene_overflowed(subject, bench->mesh.paths[0].rx_port, peak_fps,
+	return scene_overflowed(subject, egress, peak_fps,
 				(double)stats->total.lost / (double)stats->tx_frames,
 				&stats->total.counters);
 }
@@ -160,16 +175,14 @@ static void withhold_loss(struct row *row)
 
 static bool congested(const struct subject *subject, const struct stats *stats)
 {
-	const struct dctest_counters *total = &stats->total.counters;
-	double longest_wait_ns = drain_ns(subject) - burst_ns(subject, 0);
-	double wait_ns = stats_percentile_ns(stats->raw->groups, stats->raw->group_count, total,
-					     100 - QUEUED_PERCENT) -
-			 (double)total->latency_min_ns;
+	double longest_wait_ns = 0;
 
+	for (size_t i = 0; i < subject->bench->mesh.sender_count; i++)
+		longest_wait_ns = fmax(longest_wait_ns, drain_ns(subject) - burst_ns(subject, i));
 	if (overflowed(subject, stats) || stats->pause_frames)
 		return true;
 	/* A tester that is far behind makes delays of its own. */
-	return longest_wait_ns > 0 && wait_ns > longest_wait_ns / 4 &&
+	return longest_wait_ns > 0 && wait_ns(stats) > longest_wait_ns / 4 &&
 	       stats->offered_fps > stats->intended_fps / 2;
 }
 
@@ -245,9 +258,13 @@ static int repeat(struct subject *subject, struct workload *workload, struct sta
 		if (tcp->hosts)
 			report_goodput(subject, tcp, &all, row);
 		else if (!congested(subject, &all))
-			subject_doubt(subject,
-				      "the bursts of %u senders did not congest the device",
-				      all.senders);
+			subject_doubt(
+				subject,
+				"nothing proves that the bursts of %u senders congested the device%s",
+				all.senders,
+				all.fell_short
+					? "; the tester fell behind, so give it quiet cores with --cpus"
+					: "");
 	}
 	stats_release(&all);
 	return err;

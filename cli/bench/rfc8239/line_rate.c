@@ -159,10 +159,44 @@ static void report_histogram(struct row *row, const struct stats *stats)
 	}
 }
 
-static void report(const struct subject *subject, const struct workload *workload,
-		   const char *pattern, struct stats *stats)
+/* In pairs a sender shares no port's direction with another, so each has a line rate of its own. */
+static double pair_line_fps(const struct workload *workload, size_t sender)
 {
-	double line_fps = bench_line_fps(subject->bench, workload->size);
+	const struct bench *bench = workload->bench;
+	const struct mesh_path *path = &bench->mesh.paths[sender];
+	const struct rig_port *ports = bench->rig.ports;
+
+	return frame_size_fps(workload->size,
+			      fmin((double)ports[path->tx_port].speed_bps,
+				   (double)ports[path->rx_port].speed_bps /
+					   (1 + bench_growth(bench, path, workload->size))));
+}
+
+static void pace_pair(const struct workload *workload, size_t sender,
+		      struct dctest_schedule *schedule)
+{
+	const struct bench *bench = workload->bench;
+
+	schedule->wire_bps = 0;
+	schedule->fps =
+		fmin(pair_line_fps(workload, sender) * PHYSICAL_FULL_LOAD,
+		     scene_full_fps(bench, bench->mesh.paths[sender].tx_port, workload->size));
+}
+
+static double pattern_line_fps(const struct workload *workload, enum mesh_kind kind)
+{
+	double fps = 0;
+
+	if (kind != MESH_PAIRS)
+		return bench_line_fps(workload->bench, workload->size);
+	for (size_t i = 0; i < workload->bench->mesh.sender_count; i++)
+		fps += pair_line_fps(workload, i);
+	return fps;
+}
+
+static void report(const struct subject *subject, const struct workload *workload,
+		   const char *pattern, double line_fps, struct stats *stats)
+{
 	double offered = 100 * stats->offered_fps / line_fps, sent = (double)stats->tx_frames;
 	unsigned int ports = subject->bench->mesh.sender_count;
 	struct row *row = subject_add_row(subject);
@@ -215,9 +249,14 @@ static int offer(struct subject *subject, enum mesh_kind kind, const char *patte
 	load.rate = workload_share(&scene.workload,
 				   fmin(bench_max_fps(bench, size),
 					bench_line_fps(bench, size) * PHYSICAL_FULL_LOAD));
+	if (kind == MESH_PAIRS)
+		scene.workload.shape = pace_pair;
+	else
+		bench_note_unequal_senders(bench);
 	err = err ?: workload_run(&scene.workload, &load, &stats);
 	if (!err) {
-		report(subject, &scene.workload, pattern, &stats);
+		report(subject, &scene.workload, pattern, pattern_line_fps(&scene.workload, kind),
+		       &stats);
 		stats_release(&stats);
 	}
 	scene_close(&scene);

@@ -26,10 +26,21 @@ static double level_ns(const struct stats *stats, const struct dctest_path *path
 	return count >= BUCKETS_MIN ? means[count / 2] : NAN;
 }
 
+double plateau_fps(const struct stats *stats, unsigned int port)
+{
+	uint64_t received = 0;
+
+	for (size_t i = 0; i < stats->raw->path_count; i++) {
+		if (stats->raw->paths[i].rx_port == port)
+			received += stats->raw->paths[i].counters.received;
+	}
+	return stats->settled_fps * (double)received / (double)stats->total.counters.received;
+}
+
 double plateau_frames(const struct stats *stats, unsigned int port)
 {
 	double idle_ns = NAN, early_ns = NAN, late_ns = NAN, whole_ns = NAN, frame_ns;
-	uint64_t received = 0, lost = 0;
+	uint64_t lost = 0;
 
 	/* The lowest of the paths, since a sender at the line rate may have a queue of its own. */
 	for (size_t i = 0; i < stats->raw->path_count; i++) {
@@ -38,7 +49,6 @@ double plateau_frames(const struct stats *stats, unsigned int port)
 		if (path->rx_port != port)
 			continue;
 		lost += stats->paths[i].lost;
-		received += path->counters.received;
 		if (!path->counters.received)
 			continue;
 		idle_ns = fmin(idle_ns, (double)path->counters.latency_min_ns);
@@ -47,8 +57,7 @@ double plateau_frames(const struct stats *stats, unsigned int port)
 		whole_ns = fmin(whole_ns, level_ns(stats, path, 0.5, 1));
 	}
 
-	frame_ns = NSEC_PER_SEC / stats->settled_fps * (double)stats->total.counters.received /
-		   (double)received;
+	frame_ns = NSEC_PER_SEC / plateau_fps(stats, port);
 	/* Loss without a queue is not an overflow. */
 	if (!lost || !(whole_ns - idle_ns >= frame_ns) ||
 	    !(fabs(late_ns - early_ns) <= frame_ns + STEADY * (whole_ns - idle_ns)))

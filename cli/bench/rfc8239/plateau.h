@@ -5,6 +5,9 @@
 
 #include "bench/stats.h"
 
+/* At which @port sent in the trial's second half. */
+double plateau_fps(const struct stats *stats, unsigned int port);
+
 /* Frames that waited for @port in the trial's second half; NaN unless it was full throughout. */
 double plateau_frames(const struct stats *stats, unsigned int port);
 
