@@ -208,6 +208,17 @@ double class_bench_egress_bps(const struct class_bench *own, size_t path)
 				?: rig->ports[own->bench.mesh.paths[path].rx_port].speed_bps);
 }
 
+double class_bench_filling_bps(const struct class_bench *own, bool obey)
+{
+	const struct bench *bench = &own->bench;
+	double grown_bps = 0;
+
+	for (size_t path = 0; path < bench->mesh.path_count; path++)
+		grown_bps += class_bench_most_bps(own, path, obey) *
+			     (1 + bench_growth(bench, &bench->mesh.paths[path], own->size));
+	return class_bench_egress_bps(own, 0) * (class_bench_senders_bps(own, obey) / grown_bps);
+}
+
 void class_trial_begin(struct class_bench *own)
 {
 	own->trial = (struct dctest_trial){

@@ -66,6 +66,9 @@ double class_bench_senders_bps(const struct class_bench *own, bool obey);
 /* What the port that @path leads to is taken to carry. */
 double class_bench_egress_bps(const struct class_bench *own, size_t path);
 
+/* What all senders together send to fill their one egress, once the device has changed the tags. */
+double class_bench_filling_bps(const struct class_bench *own, bool obey);
+
 void class_trial_begin(struct class_bench *own);
 
 /*

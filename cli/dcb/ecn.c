@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How many frames a congested port marks (RFC 3168), and from which depth of its queue. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "bench/obey.h"
 #include "dcb/class_bench.h"
@@ -56,9 +57,14 @@ static void watch_for_marks(struct class_bench *own)
 	own->trial.mark_bits = ipv6 ? ECN_CE << 4 : ECN_CE;
 }
 
+static double filling_bps(const struct class_bench *own)
+{
+	return class_bench_filling_bps(own, obey_options_of(own->call).on);
+}
+
 static double line_fps(const struct class_bench *own)
 {
-	return frame_size_fps(own->size, class_bench_egress_bps(own, 0));
+	return frame_size_fps(own->size, filling_bps(own));
 }
 
 /* Whether a wait is too long to be the error of measuring none. */
@@ -111,8 +117,7 @@ static int try_load(struct marking *marking, double percent)
 	int err;
 
 	class_trial_begin(own);
-	class_trial_add_fan_in(own, marking->priority,
-			       class_bench_egress_bps(own, 0) * percent / 100);
+	class_trial_add_fan_in(own, marking->priority, filling_bps(own) * percent / 100);
 	watch_for_marks(own);
 	own->trial.clock_per_frame = true;
 	err = class_trial_run(own, "marking", &stats);
@@ -133,6 +138,16 @@ static int try_load(struct marking *marking, double percent)
 	return 0;
 }
 
+/* A device may change a frame's tags before its queue or after it. */
+static double retagged_bytes(const struct bench *bench)
+{
+	double most = 0;
+
+	for (size_t i = 0; i < bench->mesh.path_count; i++)
+		most = fmax(most, abs(bench_added_bytes(bench, &bench->mesh.paths[i])));
+	return most;
+}
+
 /* Stalls lower the rate that was measured; the true one is then between that and the port's. */
 static double error_bytes(const struct marking *marking, double wait_ns)
 {
@@ -141,7 +156,9 @@ static double error_bytes(const struct marking *marking, double wait_ns)
 
 	if (marking->stalled)
 		frames += wait_ns * fabs(line_fps(own) - marking->drain_fps) / NSEC_PER_SEC;
-	return ceil(frames * frame_size_mean(own->size));
+	return ceil(frames * frame_size_mean(own->size) +
+		    (frames + wait_ns * marking->drain_fps / NSEC_PER_SEC) *
+			    retagged_bytes(&own->bench));
 }
 
 static const char *find_fault(const struct marking *marking)
@@ -209,9 +226,10 @@ static int prepare(struct class_bench *own)
 	const struct ecn_options *options = options_get(own->call->options, &ecn_group);
 	int err = class_bench_check_ports(own, false);
 
+	own->size = &own->bench.traffic->sizes.items[0];
 	for (size_t i = 0; !err && i < options->loads_percent.count; i++) {
 		double most = 100 * class_bench_senders_bps(own, obey_options_of(own->call).on) /
-			      class_bench_egress_bps(own, 0);
+			      filling_bps(own);
 
 		if (options->loads_percent.items[i] > ceil(most))
 			return fail(

@@ -287,14 +287,39 @@ static int measure(struct class_bench *own)
 	return (scheduled ? 0 : run_trial(own, false)) ?: run_trial(own, true);
 }
 
+/* A class that loses frames at a congested egress would seem to be paused with the others. */
+static int check_rate(struct class_bench *own, size_t path)
+{
+	const struct bench *bench = &own->bench;
+
+	for (size_t i = 0; i < bench->traffic->sizes.count; i++) {
+		double percent;
+
+		own->size = &bench->traffic->sizes.items[i];
+		percent = 100 * class_bench_given_bps(own, path) *
+			  (1 + bench_growth(bench, &bench->mesh.paths[path], own->size)) /
+			  class_bench_egress_bps(own, path);
+		if (percent > 100 * (1 + SHORTFALL_MAX))
+			return fail(
+				EXIT_USAGE,
+				"--rate is %.0f%% of what %s carries, which would hide its pauses; lower it",
+				percent, receiver_of(own, path)->info.name);
+	}
+	return 0;
+}
+
 static int prepare(struct class_bench *own)
 {
+	int err = class_bench_check_ports(own, true);
+
+	for (size_t path = 0; !err && path < own->bench.mesh.path_count; path++)
+		err = check_rate(own, path);
 	result_add_departure(
 		own->call->result,
 		"Response times are taken at the tester's ports by software and may be up to %s; IEEE 802.1Q allows 614.4 ns, inside the device",
 		human(limit_ns(own, options_get(own->call->options, &response_group)), UNIT_NS)
 			.text);
-	return class_bench_check_ports(own, true);
+	return err;
 }
 
 static int run(const struct invocation *call)

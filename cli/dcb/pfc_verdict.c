@@ -133,6 +133,8 @@ static void judge(const struct pair *pair, const struct finding *finding)
 	const struct pause_timing *timing = &finding->timing;
 	unsigned int priority = finding->priority;
 	const char *until = pair->response->by_xon ? "until the XON" : "for its quanta";
+	double slowest_ns = fmax(timing->xoff_ns, timing->xon_ns);
+	bool in_time = !(slowest_ns > pair->response->limit_ns);
 	char *fault = timing_fault(pair, finding);
 
 	if (fault)
@@ -141,6 +143,12 @@ static void judge(const struct pair *pair, const struct finding *finding)
 		class_bench_check(own, VERDICT_INCONCLUSIVE, priority, pair->path,
 				  "missed %zu of %zu pauses, or the tester sent them late",
 				  timing->missed, timing->pauses);
+	else if (!in_time)
+		class_bench_check(
+			own, VERDICT_INCONCLUSIVE, priority, pair->path,
+			"takes %s to respond, which is over the limit of %s by less than the error; raise --rate or lower --size",
+			human(slowest_ns, UNIT_NS).text,
+			human(pair->response->limit_ns, UNIT_NS).text);
 
 	if (finding->others_suffer)
 		class_bench_check(
@@ -151,7 +159,7 @@ static void judge(const struct pair *pair, const struct finding *finding)
 		class_bench_check(
 			own, VERDICT_INCONCLUSIVE, priority, pair->path,
 			"is never paused while another priority runs; leave one out of --schedule");
-	else if (!fault && !timing->missed)
+	else if (!fault && !timing->missed && in_time)
 		class_bench_check(own, VERDICT_PASSED, priority, pair->path, "pauses %s, and alone",
 				  until);
 	free(fault);

@@ -31,6 +31,17 @@ struct watch {
 	uint64_t rest_ns;     /* after which the device has surely recovered */
 };
 
+static uint64_t path_delay_ns(const struct watch *watch)
+{
+	return watch->own->workloads[watch->priority].idle_delay_ns;
+}
+
+/* Probes that a slow path delays beyond the storm's end would pass for held. */
+static uint64_t short_storm_ns(const struct watch *watch)
+{
+	return SHORT_STORM_NS + 2 * path_delay_ns(watch);
+}
+
 /* What becomes of the probes in the last of @count storms. */
 static int probe(struct watch *watch, struct storm *storms, size_t count, enum fate *fate)
 {
@@ -80,13 +91,24 @@ static int try_calm(void *context, uint64_t calm_ns, bool *restored)
 	struct watch *watch = context;
 	struct storm storms[] = {
 		{ .length_ns = watch->striking_ns },
-		{ .delay_ns = watch->striking_ns + calm_ns, .length_ns = SHORT_STORM_NS },
+		{ .delay_ns = watch->striking_ns + calm_ns, .length_ns = short_storm_ns(watch) },
 	};
 	enum fate fate;
 	int err = probe(watch, storms, ARRAY_SIZE(storms), &fate);
 
 	*restored = !err && fate == HELD;
 	return err;
+}
+
+/* A device that recovers between two XOFFs of a storm may be obeying again before any calm. */
+static void allow_for_gaps(const struct watch *watch, struct edge *restoration)
+{
+	const struct bench *bench = &watch->own->bench;
+	uint64_t speed_bps = bench->rig.ports[bench->mesh.paths[watch->path].rx_port].speed_bps;
+	uint64_t gap_ns = (uint64_t)pause_refresh_ns(PAUSE_QUANTA_MAX, speed_bps);
+
+	if (restoration->above_ns && !restoration->below_ns && restoration->above_ns < gap_ns)
+		restoration->above_ns = gap_ns;
 }
 
 /* Returns the error of the time. */
@@ -113,8 +135,10 @@ static void report(const struct watch *watch, const struct edge *detection,
 		return;
 	}
 	row_set_text(row, "action", watch->action == DROPPED ? "drop" : "forward");
+	/* A forwarded probe has to arrive before the storm ends. */
 	row_set_double(row, "clock_error_ns",
-		       fmax(report_edge(row, "detection_ns", detection),
+		       fmax(report_edge(row, "detection_ns", detection) +
+				    (watch->action == FORWARDED ? (double)path_delay_ns(watch) : 0),
 			    report_edge(row, "restoration_ns", restoration)));
 	if (restoration->above_ns)
 		class_bench_check(own, VERDICT_PASSED, watch->priority, watch->path,
@@ -130,10 +154,12 @@ static int measure_class(struct class_bench *own, unsigned int priority, size_t 
 	struct watch watch = {
 		.own = own, .priority = priority, .path = path, .rest_ns = limit_ns
 	};
-	struct edge detection = { .try = try_storm, .context = &watch, .below_ns = SHORT_STORM_NS };
+	struct edge detection = { .try = try_storm,
+				  .context = &watch,
+				  .below_ns = short_storm_ns(&watch) };
 	struct edge restoration = { .try = try_calm, .context = &watch };
 	enum fate fate;
-	int err = probe(&watch, &(struct storm){ .length_ns = SHORT_STORM_NS }, 1, &fate);
+	int err = probe(&watch, &(struct storm){ .length_ns = detection.below_ns }, 1, &fate);
 
 	if (!err && fate != HELD) {
 		storm_doubt(own, priority, path);
@@ -144,6 +170,7 @@ static int measure_class(struct class_bench *own, unsigned int priority, size_t 
 		watch.striking_ns = 2 * detection.above_ns;
 		err = edge_bracket(&restoration, FIRST_STORM_NS, limit_ns)
 			      ?: edge_narrow(&restoration, STEP_NS);
+		allow_for_gaps(&watch, &restoration);
 		watch.rest_ns = 2 * restoration.above_ns;
 	}
 	/* Each further storm needs a device that has recovered. */

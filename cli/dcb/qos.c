@@ -59,8 +59,8 @@ static double margin_percent(const struct class_bench *own)
 /* Of all senders, in units of the egress. */
 static double total_load(const struct class_bench *own)
 {
-	double load = class_bench_senders_bps(own, obey_options_of(own->call).on) /
-		      class_bench_egress_bps(own, 0);
+	bool obey = obey_options_of(own->call).on;
+	double load = class_bench_senders_bps(own, obey) / class_bench_filling_bps(own, obey);
 
 	return class_bench_given_bps(own, 0) ? load : fmin(load, OVERLOAD);
 }
@@ -68,11 +68,11 @@ static double total_load(const struct class_bench *own)
 static int offer(struct scenario *scenario, const double *loads, struct stats *stats)
 {
 	struct class_bench *own = scenario->own;
+	double filling_bps = class_bench_filling_bps(own, obey_options_of(own->call).on);
 
 	class_trial_begin(own);
 	for_each_priority(priority, own->classes.tested & ~scenario->idle)
-		class_trial_add_fan_in(own, priority,
-				       loads[priority] * class_bench_egress_bps(own, 0));
+		class_trial_add_fan_in(own, priority, loads[priority] * filling_bps);
 	return class_trial_run(own, scenario->name, stats);
 }
 
@@ -127,9 +127,13 @@ static const char *find_doubt(const struct scenario *scenario, const struct stat
 
 	if (stats->total.tester_dropped)
 		return "the tester dropped frames itself; lower --rate or raise --size";
-	for_each_priority(priority, own->classes.tested)
-		congested |= scenario->tallies[priority].delivery.lost ||
-			     scenario->tallies[priority].held_back;
+	for_each_priority(priority, own->classes.tested) {
+		const struct class_tally *tally = &scenario->tallies[priority];
+
+		if (tally->link_frames && tally->held_back)
+			return "the device's PAUSE frames held all classes back alike, so they did not compete; turn its link-level flow control off";
+		congested |= tally->delivery.lost || tally->held_back;
+	}
 	if (!congested || !(shares_sum(scenario->output, UINT8_MAX) > 0) ||
 	    shares_sum(scenario->demand, UINT8_MAX) < scenario->capacity * (1 + SHORTFALL_MAX))
 		return "no loss or pause proves that the egress was congested; raise --rate or --duration";

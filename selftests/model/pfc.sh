@@ -97,6 +97,21 @@ test_response_that_cannot_be_seen_is_no_pass()
 	doubts 'too few pauses'
 }
 
+# Frames of 9000 bytes make the error 51 us.
+test_lateness_within_the_error_is_no_pass()
+{
+	response 3 'pfc=3 pause-response=40us' --size 9000
+	doubts 'over the limit of 10 us by less than the error'
+	response 0 pfc=3 --size 9000 --pauses 20
+}
+
+test_rate_that_congests_the_egress_is_refused()
+{
+	response 2 'pfc=3 speed=100G,10G' --rate 50%
+	assert_match "$(<stderr)" '500% of what m2 carries'
+	response 0 'pfc=3 speed=100G,10G' --rate 9% --size 1024
+}
+
 test_response_needs_no_received_pause_frame()
 {
 	response 0 'pfc=3 nic-pause=obeys pause-response=4us' --pauses 3
@@ -225,6 +240,22 @@ test_watchdog_times()
 		rows ".action == \"$action\" and .clock_error_ns < 2e6"
 		rows '(.detection_ns | within(130e6; 0.3)) and (.restoration_ns | within(410e6; 0.3))'
 	done
+}
+
+test_watchdog_behind_a_slow_path()
+{
+	model 0 'pfc=3 latency=2ms watchdog=100ms watchdog-action=forward' pfc watchdog
+	rows '(.detection_ns | within(100e6; 0.3)) and (.restoration_ns | within(200e6; 1.5))'
+	model 3 'pfc=4 latency=2ms watchdog=100ms' pfc watchdog
+	doubts 'does not hold its frames'
+}
+
+# At 100 Mbit/s a storm has an XOFF every 84 ms.
+test_watchdog_that_recovers_within_the_storm()
+{
+	model 0 'pfc=3 speed=100M watchdog=100ms watchdog-restore=30ms' pfc watchdog
+	rows '.clock_error_ns as $error | (.restoration_ns | near(30e6; $error)) and
+		(.detection_ns | within(100e6; 0.3))'
 }
 
 test_watchdog_faults_are_named()

@@ -55,6 +55,27 @@ test_class_that_is_paused_keeps_its_share()
 	rows 'select(.priority == 1) | .lost == 0 and .limited_by == "pause"'
 }
 
+test_link_pause_does_not_pass_for_wrong_weights()
+{
+	qos 3 'ets=30,70 pause=true' --ets 0:30,1:70 --obey-pause
+	doubts 'held all classes back alike'
+	qos 3 'ets=30,70 pause=true nic-pause=obeys' --ets 0:30,1:70
+	doubts 'held all classes back alike'
+}
+
+test_loads_allow_for_the_tag_that_the_device_adds()
+{
+	local tagged=(--vlan 'none,none,1' --size 68 --duration 3ms)
+
+	qos 0 'strict=1 trunk=3 trust=dscp' --ets 0:100 --strict 1 --dscp-map 0:0 "${tagged[@]}"
+	shares 'priority 1 greedy' '[10, 90]'
+	ecn 0 'ecn-min=20000 trunk=3' --load 99,150 "${tagged[@]}"
+	rows '(.marked_frames > 0) == (.load_percent > 100)'
+	assert_json stdout '.summary | (.marking_depth_bytes - 20000 | fabs) <= .depth_error_bytes'
+	ecn 1 trunk=3 --load 150 "${tagged[@]}"
+	faults 'marks no frame'
+}
+
 test_wrong_weights_are_named()
 {
 	qos 1 ets=35,65 --ets 0:30,1:70
@@ -132,7 +153,8 @@ test_share_marked_against_load()
 {
 	local ip
 
-	for ip in --dscp=26 --ipv6 --priority=3; do
+	for ip in --dscp=26 --ipv6 --priority=3 '--vlan=5 --outer-vlan=6'; do
+		# shellcheck disable=SC2086 # It can be two options.
 		ecn 0 ecn-min=51200 --load 90,101,150 $ip
 		rows 'select(.load_percent == 90) | .marked_percent == 0'
 		rows 'select(.load_percent == 101) | .marked_percent | near(100 - 5050 / 120.93; 1)'
