@@ -134,6 +134,14 @@ test_error_bars_are_the_interval()
 	assert_near "${ends[1]}" "$(place Outage '12 us' x)" 0.1
 }
 
+test_a_plan_is_named_on_its_page()
+{
+	echo '{name: a<b, description: Why, probes: {p: {command: echo 1}}}' >plan.yaml
+	expect_exit 0 "$DCTEST" run plan.yaml -o page.html
+	assert_eq "$(xpath page.html 'concat(//header//div[dt = "Plan"]/dd, "/",
+		//header//div[dt = "Description"]/dd)')" 'a<b/Why'
+}
+
 test_names_stay_text()
 {
 	local text=$'=1+1</td></title></style><script>x()</script>]]>&amp;"\' onload="x %s%n é'

@@ -99,11 +99,10 @@ static void write_legend(const struct figure *figure, FILE *stream)
 		if (!trace->label || !*trace->label)
 			continue;
 		markup(stream,
-		       "<li><svg viewBox=\"0 0 24 10\"><path class=\"%s c%d d%d\" d=\"M0 5H24\"/></svg>%s</li>",
-		       trace->style == TRACE_REFERENCE		      ? "line reference"
-		       : figure->labels || trace->style == TRACE_DOTS ? "line swatch"
-								      : "line",
-		       (int)trace->colour, (int)trace->dashes, trace->label);
+		       "<li><svg viewBox=\"0 0 24 10\"><path class=\"%s%s c%d d%d\" d=\"M0 5H24\"/></svg>%s</li>",
+		       figure->labels || trace->style == TRACE_DOTS ? "line swatch" : "line",
+		       trace->style == TRACE_REFERENCE ? " reference" : "", (int)trace->colour,
+		       (int)trace->dashes, trace->label);
 	}
 	markup(stream, "</ul>\n");
 }

@@ -80,6 +80,11 @@ static void write_start(const struct result *result, FILE *stream)
 	write_fact(stream, "Started", started);
 }
 
+static const char *plan_text(const struct result *result, const char *key)
+{
+	return json_object_get_string(json_object_object_get(result_member(result, "plan"), key));
+}
+
 static void write_header(const struct result *result, FILE *stream)
 {
 	struct json_object *environment = result_member(result, "environment");
@@ -93,6 +98,8 @@ static void write_header(const struct result *result, FILE *stream)
 	       result->layout->title ?: result_text(result, "test"));
 	json_object_object_foreach(json_object_object_get(environment, "labels"), key, value)
 		write_fact(stream, key, json_object_get_string(value));
+	write_fact(stream, "Plan", plan_text(result, "name"));
+	write_fact(stream, "Description", plan_text(result, "description"));
 	write_start(result, stream);
 	if (json_object_array_length(result_member(result, "ports")))
 		write_fact(stream, "Test", heading);
