@@ -127,13 +127,14 @@ static const struct monitor {
 	const char *needs; /* what to say without a name, a number or a node */
 } monitors[] = {
 	{ host_columns, watch_host, NULL },
-	{ process_columns, watch_process, "choose a process by its name or its pid" },
-	{ cgroup_columns, watch_cgroup, "choose a control group by its path, or a node" },
-	{ interface_columns, watch_interface, "choose an interface by its name" },
+	{ process_columns, watch_process, "choose a process with either --name or --pid" },
+	{ cgroup_columns, watch_cgroup, "choose a control group with either --path or --node" },
+	{ interface_columns, watch_interface, "choose an interface with --name" },
 };
 
 struct snapshot {
 	uint64_t time_ns;
+	double counted_s;
 	double values[GAUGES_MAX];
 };
 
@@ -160,7 +161,7 @@ int monitor_check_options(const struct command *command, const struct options *g
 	if (monitor->read == watch_cgroup)
 		chosen += !!options->node;
 	if (options->pid && options->node)
-		return fail(EXIT_USAGE, "a node numbers its processes itself; choose by name");
+		return fail(EXIT_USAGE, "a node numbers its processes itself; choose with --name");
 	return monitor->needs && chosen != 1 ? fail(EXIT_USAGE, "%s", monitor->needs) : 0;
 }
 
@@ -184,6 +185,7 @@ static int take_snapshot(const struct monitor *monitor, struct watch *watch, str
 	struct snapshot snapshot = { .time_ns = monotonic_ns() };
 	int err = monitor->read(watch, snapshot.values);
 
+	snapshot.counted_s = watch->counted_s;
 	if (!err)
 		list_push(*all, snapshot);
 	return err;
@@ -248,16 +250,20 @@ static void add_row(struct result *result, const struct column *gauges, uint64_t
 		    const struct snapshot *before, const struct snapshot *after)
 {
 	double interval_s = (double)(after->time_ns - before->time_ns) / NSEC_PER_SEC;
+	double counted_s = after->counted_s ? after->counted_s - before->counted_s : interval_s;
 	struct row *row = result_add_row(result);
 
 	row_set_double(row, "time_s", (double)(after->time_ns - start_ns) / NSEC_PER_SEC);
 	row_set_double(row, "interval_s", interval_s);
 	for (size_t i = 0; gauges[i].key; i++) {
-		double rate = (after->values[i] - before->values[i]) / interval_s;
+		double rate = (after->values[i] - before->values[i]) / counted_s;
 		bool is_level = gauges[i].unit == UNIT_BYTES || gauges[i].unit == UNIT_COUNT;
 
+		/* The kernel's idle and waiting times can step back. */
+		if (after->counted_s)
+			rate = MIN(100, rate);
 		/* A total that fell was reset. */
-		if (is_level || rate >= 0)
+		if (is_level || (rate >= 0 && counted_s > 0))
 			row_set_double(row, gauges[i].key, is_level ? after->values[i] : rate);
 	}
 }

@@ -38,6 +38,7 @@ struct watch {
 	int netns;		       /* of the node, or -1 */
 	struct process_list processes; /* as they last were */
 	double cpu_ns;		       /* of all that there have been */
+	double counted_s;	       /* the time by a source that keeps its own, or 0 */
 	char *cpu_group, *memory_group;
 };
 
@@ -52,6 +53,7 @@ int watch_interface(struct watch *watch, double *values);
 
 struct process_totals {
 	double resident_bytes, threads;
+	bool any_alive;
 };
 
 /* Of the processes that the options choose, with their descendants. Adds to watch->cpu_ns. */

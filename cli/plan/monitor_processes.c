@@ -25,6 +25,7 @@ enum {
 struct candidate {
 	struct process process;
 	double resident_bytes, threads;
+	bool is_zombie;
 };
 
 struct candidates {
@@ -66,7 +67,8 @@ static void add_candidate(struct candidates *all, pid_t id, const char *wanted_n
 						 !strncmp(name + 1, wanted_name, NAME_BYTES) },
 			  .resident_bytes = (double)proc_number(rest, STAT_RESIDENT_PAGES) *
 					    getpagesize(),
-			  .threads = (double)proc_number(rest, STAT_THREADS) });
+			  .threads = (double)proc_number(rest, STAT_THREADS),
+			  .is_zombie = *rest == 'Z' });
 }
 
 /* In the order of their numbers, as /proc lists them. */
@@ -167,6 +169,10 @@ struct process_totals watch_processes(struct watch *watch, bool by_name)
 		if (!process->chosen || !read_cpu(process))
 			continue;
 		list_push(chosen, *process);
+		/* Other threads may outlive the first. */
+		if (all.items[i].is_zombie && all.items[i].threads <= 1)
+			continue;
+		totals.any_alive = true;
 		totals.resident_bytes += all.items[i].resident_bytes;
 		totals.threads += all.items[i].threads;
 	}

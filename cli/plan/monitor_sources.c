@@ -62,6 +62,10 @@ int watch_host(struct watch *watch, double *values)
 	if (!proc_read(text, sizeof(text), "/proc/stat"))
 		return fail(EXIT_UNMEASURED, "cannot read /proc/stat");
 	read_words(text + strlen("cpu"), ticks + CPU_USER, CPU_STEAL);
+	/* Held against a finer clock, whole ticks could come to over 100%. */
+	watch->counted_s = 0;
+	for (int word = CPU_USER; word <= CPU_STEAL; word++)
+		watch->counted_s += scale * ticks[word] / 100;
 	values[0] = scale * (ticks[CPU_USER] + ticks[CPU_NICE] + ticks[CPU_SYSTEM] +
 			     ticks[CPU_IRQ] + ticks[CPU_SOFTIRQ]);
 	values[1] = scale * ticks[CPU_SOFTIRQ];
@@ -76,9 +80,9 @@ int watch_process(struct watch *watch, double *values)
 	const struct monitor_options *options = watch->options;
 	struct process_totals totals = watch_processes(watch, true);
 
-	if (!watch->processes.count && options->name)
+	if (!totals.any_alive && options->name)
 		return fail(EXIT_UNMEASURED, "no process is called '%s'", options->name);
-	if (!watch->processes.count)
+	if (!totals.any_alive)
 		return fail(EXIT_UNMEASURED, "there is no process %u", options->pid);
 	values[0] = PERCENT_S_PER_NS * watch->cpu_ns;
 	values[1] = totals.resident_bytes;
