@@ -101,7 +101,7 @@ static const struct option_spec output_specs[] = {
 		.flags = OPTION_REPEATS,
 		OPTION_FIELD(struct output_options, files),
 		.placeholder = "FILE",
-		.help = "Also write the result to a .json, .csv, .html or .xml (JUnit) file",
+		.help = "Also write the result to a .json, .csv, .html or .xml (JUnit) file, or a plan's to .vnfbr.json (Gym)",
 	},
 	{
 		.name = "expect",

@@ -71,9 +71,15 @@ static void __noreturn give_up(const char *what)
 	_exit(EXIT_NOT_FOUND);
 }
 
+/* A lab can only kill a command, which leaves it no time to report. */
+static bool goes_through_shell(const struct launch *launch)
+{
+	return launch->place.host || (launch->place.node && launch->reports_when_stopped);
+}
+
 static void __noreturn run_command(const struct launch *launch)
 {
-	char **argv = (char **)launch->argv;
+	char **argv = (char **)launch->argv, *shell[] = { "sh", NULL };
 	int status;
 
 	setpgid(0, 0);
@@ -83,8 +89,8 @@ static void __noreturn run_command(const struct launch *launch)
 	if (launch->place.host && rsh_argv(launch->rsh, launch->place.host, STRINGS("sh"), &argv))
 		give_up("ssh");
 	if (launch->place.node) {
-		if (launch->is_dctest)
-			argv[0] = realpath("/proc/self/exe", NULL) ?: argv[0];
+		if (goes_through_shell(launch))
+			argv = shell;
 		status = lab_exec(launch->lab,
 				  &(struct exec_options){ .hosts = launch->place.node }, argv);
 		if (status >= 0)
@@ -95,20 +101,30 @@ static void __noreturn run_command(const struct launch *launch)
 	give_up(argv[0]);
 }
 
-static char *remote_line(const struct launch *launch)
+/* On another host, --agent takes the place of the word "dctest". */
+static char *launch_line(const struct launch *launch, char *const *words)
 {
-	char **agent;
+	char **agent, *line, *rest;
 
-	if (!launch->is_dctest || !launch->agent || rsh_split("--agent", launch->agent, &agent))
-		return shell_line(launch->argv);
-	return xasprintf("%s %s", shell_line(agent), shell_line(launch->argv + 1));
+	if (!launch->is_dctest || !launch->place.host || !launch->agent ||
+	    rsh_split("--agent", launch->agent, &agent))
+		return shell_line(words);
+	line = shell_line(agent);
+	rest = shell_line(words + 1);
+	text_append(&line, " ", "%s", rest);
+	free(rest);
+	rsh_free(agent);
+	return line;
 }
 
 static int start_command(struct supervisor *self)
 {
-	bool remote = self->launch->place.host;
+	bool remote = goes_through_shell(self->launch);
+	char **program = (char **)self->launch->argv;
 	int input[2], output[2], errors[2];
 
+	if (self->launch->is_dctest && self->launch->place.node)
+		*program = realpath("/proc/self/exe", NULL) ?: *program;
 	if (pipe(input) || pipe(output) || pipe(errors))
 		return -errno;
 	self->pid = fork();
@@ -126,7 +142,7 @@ static int start_command(struct supervisor *self)
 	close(errors[1]);
 	self->input = remote ? input[1] : -1;
 	if (remote)
-		dprintf(self->input, remote_script, remote_line(self->launch));
+		dprintf(self->input, remote_script, launch_line(self->launch, self->launch->argv));
 	self->fds[OUTPUT] = (struct pollfd){ output[0], POLLIN, 0 };
 	self->fds[ERRORS] = (struct pollfd){ errors[0], POLLIN, 0 };
 	self->fds[COMMAND] = (struct pollfd){ pidfd_open(self->pid, 0), POLLIN, 0 };
@@ -245,7 +261,7 @@ char *launch_describe(const struct launch *launch)
 	for (char *const *word = launch->argv; *word; word++)
 		list_push(words, request_hide_word(*word, word == launch->argv ? "" : word[-1]));
 	list_push(words, NULL);
-	line = shell_line(words.items);
+	line = launch_line(launch, words.items);
 	names_free(&words);
 	return line;
 }

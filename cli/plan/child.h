@@ -25,6 +25,7 @@ struct launch {
 	const char *lab;
 	const char *rsh;
 	const char *agent; /* how to run dctest on another host, or NULL */
+	bool reports_when_stopped;
 	bool is_dctest;	   /* so this very program serves, except on another host */
 	const char *ready; /* what it prints once it is ready, or NULL */
 };

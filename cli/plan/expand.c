@@ -118,7 +118,7 @@ static int expand_lab(struct plan *plan, struct filling *filling, struct expansi
 	}
 	if (err || !lab)
 		return err;
-	expansion->lab_path = *path == '/' ? xstrdup(path) : xasprintf("%s/%s", plan->folder, path);
+	expansion->lab_path = plan_path(plan, path);
 	expansion->lab = tree_copy(lab);
 	return node_expect(lab, NODE_MAP) ?: fill(filling, expansion->lab, PART_LAB, false);
 }

@@ -197,7 +197,8 @@ static void add_sample(struct json_object *evaluation, struct json_object *row,
 	metric = add_metric(evaluation, name, NULL, "float");
 	field_put_text(metric, "unit", field_text(row, "unit"));
 	field_put_text(metric, "scalar", plain_number(field_number(sample, "value")).text);
-	for (const char *const *key = STRINGS("better", "bound", "clock_error_ns", "limited_by", "timed_by");
+	for (const char *const *key =
+		     STRINGS("better", "bound", "clock_error_ns", "limited_by", "timed_by");
 	     *key; key++) {
 		struct json_object *note = field_get(sample, *key) ?: field_get(row, *key);
 

@@ -227,8 +227,34 @@ static void take_setup(struct harvest *harvest, struct json_object *document)
 	field_put_text(harvest->record, "builtin", field_text(document, "builtin"));
 }
 
+static bool tester_limited(struct json_object *row)
+{
+	return !strcmp(field_text(row, "limited_by") ?: "", "tester");
+}
+
+static bool any_tester_limited(struct json_object *document)
+{
+	struct json_object *rows = field_get(document, "results");
+	bool found = tester_limited(field_get(document, "summary"));
+
+	for (size_t i = 0; i < field_count(rows); i++)
+		found |= tester_limited(field_item(rows, i));
+	return found;
+}
+
+bool step_fell_short(const struct step *step, struct child *child)
+{
+	struct json_object *document = NULL;
+	bool found = !step->tool->parse(step, child, &document) && any_tester_limited(document);
+
+	/* A load need not print anything. */
+	failure_clear();
+	json_object_put(document);
+	return found;
+}
+
 int step_harvest(const struct step *step, struct child *child, double start_s,
-		 struct json_object *record)
+		 struct json_object *record, bool *fell_short)
 {
 	struct harvest harvest = { .step = step, .record = record, .start_s = start_s };
 	struct json_object *document = NULL, *rows;
@@ -243,6 +269,7 @@ int step_harvest(const struct step *step, struct child *child, double start_s,
 	if (!err) {
 		take_checks(&harvest, field_get(document, "checks"));
 		take_setup(&harvest, document);
+		*fell_short |= any_tester_limited(document);
 	}
 	for (size_t i = 0; !err && i < field_count(rows); i++)
 		err = take_row(&harvest, field_item(rows, i), names[i]);

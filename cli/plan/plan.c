@@ -123,6 +123,11 @@ struct json_object *plan_to_json(const struct plan *plan)
 	return json;
 }
 
+char *plan_path(const struct plan *plan, const char *path)
+{
+	return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", plan->folder, path);
+}
+
 struct node *plan_expectations(const struct plan *plan)
 {
 	return plan->is_gym ? NULL : node_get(plan->document, "expect");

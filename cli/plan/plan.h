@@ -74,6 +74,8 @@ struct json_object *plan_to_json(const struct plan *plan);
 
 /* The file's own expectations. */
 struct node *plan_expectations(const struct plan *plan);
+/* A path that the plan names, from any folder. The caller frees it. */
+char *plan_path(const struct plan *plan, const char *path);
 
 int plan_expand(struct plan *plan, const struct point *point, struct expansion *expansion);
 

@@ -156,6 +156,14 @@ void record_doubt_findings(struct json_object *record, const char *probe)
 	}
 }
 
+void record_doubt_gaps(struct json_object *record, const char *probe, size_t runs)
+{
+	field_each(at, field_get(record, "findings")) {
+		if (is_of(at.value, probe) && field_count(field_get(at.value, "values")) < runs)
+			keep_worse(at.value, "bound", bounds, BOUND_UNKNOWN);
+	}
+}
+
 void record_add_error(struct json_object *record, const char *fmt, ...)
 {
 	va_list args;

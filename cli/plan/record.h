@@ -45,6 +45,8 @@ int record_add_finding(struct json_object *record, const struct finding *finding
 /* For a probe that failed, and for one that ran beside it. */
 void record_drop_findings(struct json_object *record, const char *probe);
 void record_doubt_findings(struct json_object *record, const char *probe);
+/* For values that some of a probe's @runs left out. */
+void record_doubt_gaps(struct json_object *record, const char *probe, size_t runs);
 
 /* The first error is kept. */
 void record_add_error(struct json_object *record, const char *fmt, ...) __printf(2, 3);

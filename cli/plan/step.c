@@ -88,6 +88,11 @@ int child_parse_json(struct child *child, struct json_object **json)
 	return err;
 }
 
+bool step_is_stopped(const struct step *step)
+{
+	return step->role == STEP_MONITOR || step->schedule.background;
+}
+
 struct column *step_find_kept(const struct step *step, const char *key)
 {
 	list_each(column, step->metrics) {
@@ -233,12 +238,26 @@ static int read_schedule(struct step *step)
 	schedule->timed = node_get(map, "with") || node_get(map, "at");
 	if (background && !node_get(map, "timeout"))
 		schedule->timeout_ns = 0;
-	if (node_get(map, "repeat") || !(schedule->every_ns || schedule->rest_ns || schedule->until_ns))
+	if (node_get(map, "repeat") ||
+	    !(schedule->every_ns || schedule->rest_ns || schedule->until_ns))
 		return 0;
 	schedule->repeat = STEP_REPEATS_MAX;
 	if (!schedule->until_ns && !background)
 		return node_fail(map, "nothing says when to stop; add 'repeat' or 'until'");
 	return 0;
+}
+
+/* A command that is cut off judges nothing, so its expectation could never fail. */
+static int check_judged(const struct step *step)
+{
+	struct node *expect = node_get(step->source, "expect");
+
+	if (!expect || !step_is_stopped(step))
+		return 0;
+	if (step->role == STEP_MONITOR)
+		return node_fail(expect, "put it in the plan's own 'expect', as %s.METRIC",
+				 step->name);
+	return node_fail(expect, "a load in the background is not judged; drop one or the other");
 }
 
 static int choose_tool(struct step *step)
@@ -286,11 +305,13 @@ int step_read(struct step *step, const struct venue *venue)
 		err = err ?: read_hook(step, venue);
 	} else {
 		err = err ?: choose_tool(step) ?: step->tool->build(step, venue);
-		err = err ?: read_schedule(step) ?: read_metrics(step);
+		err = err ?: read_schedule(step) ?: check_judged(step) ?: read_metrics(step);
 	}
 	step->launch.argv = step->argv.items;
 	step->server.argv = step->server_argv.items;
 	step->launch.lab = step->server.lab = venue->lab_name;
+	step->launch.reports_when_stopped = step->schedule.background &&
+					    step->tool != &command_tool;
 	step->launch.agent = venue->agent;
 	step->launch.rsh = step->server.rsh = venue->rsh;
 	return err;

@@ -90,6 +90,9 @@ int child_refuse(struct child *child);
 /* The one JSON value that @child printed. */
 int child_parse_json(struct child *child, struct json_object **json);
 
+/* Whether it is cut off at the trial's end, as a monitor or a load in the background is. */
+bool step_is_stopped(const struct step *step);
+
 struct column *step_find_kept(const struct step *step, const char *key);
 /* Has the step keep @key. NULL if it cannot give that. */
 const struct column *step_keep(struct step *step, const char *key);
@@ -97,8 +100,13 @@ const struct column *step_keep(struct step *step, const char *key);
 /* "dut", "node1" or NULL for this machine. */
 const char *place_name(const struct place *place);
 
-/* Adds what an ended run of @step gave to @record. @start_s is from the trial's start. */
+/*
+ * Adds what an ended run of @step gave to @record. @start_s is from the trial's start. Sets
+ * *@fell_short if the tester did not reach a load.
+ */
 int step_harvest(const struct step *step, struct child *child, double start_s,
-		 struct json_object *record);
+		 struct json_object *record, bool *fell_short);
+/* For a load in the background: whether it says that it did not reach its rate. */
+bool step_fell_short(const struct step *step, struct child *child);
 
 #endif

@@ -169,6 +169,9 @@ static int settle_ports(struct draft *draft)
 	if (step->on_builtin && draft->command->flags & COMMAND_NEEDS_PORTS)
 		return node_fail(step->source, "'%s' needs ports; name them with 'ports'",
 				 step->run);
+	if (step->on_builtin && node_get(step->source, "expect"))
+		return node_fail(node_get(step->source, "expect"),
+				 "this needs named ports; add 'ports', or 'ports: builtin'");
 	return 0;
 }
 
@@ -308,7 +311,7 @@ static int parse(const struct step *step, struct child *child, struct json_objec
 {
 	int err = child_parse_json(child, document), status = child->news.status;
 
-	if (err || (step->role == STEP_MONITOR && status == EXIT_INTERRUPTED))
+	if (err || (step_is_stopped(step) && status == EXIT_INTERRUPTED))
 		return err;
 	if (field_get(*document, "incomplete") || !field_get(*document, "format") ||
 	    (status && !field_get(*document, "verdict")))

@@ -158,6 +158,17 @@ static void read_end(const struct step *step, struct json_object *end, struct js
 		field_put_text(row, "limited_by", "tester");
 }
 
+static int check_finished(struct child *child, struct json_object *json)
+{
+	if (field_text(json, "error"))
+		return fail(EXIT_UNMEASURED, "%s", field_text(json, "error"));
+	if (child->news.status)
+		return child_refuse(child);
+	if (!field_get(field_get(json, "end"), "sum_received"))
+		return fail(EXIT_UNMEASURED, "this iperf3 does not say what arrived; upgrade it");
+	return 0;
+}
+
 static int parse(const struct step *step, struct child *child, struct json_object **document)
 {
 	struct json_object *json;
@@ -165,12 +176,8 @@ static int parse(const struct step *step, struct child *child, struct json_objec
 
 	if (err)
 		return err;
-	if (field_text(json, "error"))
-		err = fail(EXIT_UNMEASURED, "%s", field_text(json, "error"));
-	else if (child->news.status)
-		err = child_refuse(child);
-	else if (!field_get(field_get(json, "end"), "sum_received"))
-		err = fail(EXIT_UNMEASURED, "this iperf3 does not say what arrived; upgrade it");
+	/* One that is stopped calls that an error, and still says what it sent. */
+	err = step_is_stopped(step) ? 0 : check_finished(child, json);
 	if (!err) {
 		*document = field_map();
 		read_end(step, field_get(json, "end"), field_add_entry(*document, "results"));

@@ -18,6 +18,7 @@ struct actor {
 	struct child child;
 	bool is_server; /* of its step */
 	bool done, failed;
+	bool fell_short; /* of the load that it was meant to offer */
 	bool stopping, timed_out;
 	uint64_t runs;
 	uint64_t first_ns, start_ns, end_ns;
@@ -111,13 +112,15 @@ static void take_end(struct trial *trial, struct actor *actor)
 		fail(EXIT_UNMEASURED, "stopped after %s; raise its schedule's 'timeout'",
 		     human((double)step->schedule.timeout_ns, UNIT_NS).text);
 	else if (!actor->is_server && !step->schedule.background)
-		step_harvest(step, &actor->child, seconds_in(trial, actor->start_ns),
-			     trial->record);
+		step_harvest(step, &actor->child, seconds_in(trial, actor->start_ns), trial->record,
+			     &actor->fell_short);
 	else if (!actor->stopping && (actor->child.news.status || actor->is_server))
 		child_refuse(&actor->child);
 	else if (!actor->stopping && step->schedule.repeat == 1)
 		fail(EXIT_UNMEASURED,
 		     "the load ended before the trial did; lengthen it, or drop 'background'");
+	else if (!actor->is_server)
+		actor->fell_short |= step_fell_short(step, &actor->child);
 	close_run(trial, actor);
 }
 
@@ -259,38 +262,52 @@ static void check_loads_began(struct trial *trial)
 	}
 }
 
-static void stop_all(struct trial *trial)
+static void stop_all(struct trial *trial, bool servers)
 {
-	for (size_t i = 0; i < trial->actors.count; i++)
-		stop(&trial->actors.items[i]);
-	for (size_t i = 0; i < trial->actors.count; i++) {
-		while (is_running(&trial->actors.items[i]))
+	struct actor *first = trial->actors.items, *end = first + trial->actors.count;
+
+	for (struct actor *actor = first; actor < end; actor++) {
+		if (actor->is_server == servers)
+			stop(actor);
+	}
+	for (struct actor *actor = first; actor < end; actor++) {
+		while (actor->stopping && is_running(actor))
 			advance(trial, NEVER);
 	}
 }
 
-/* Whether @other was meant to be measured under the load of @failed. */
-static bool ran_beside(const struct actor *other, const struct actor *failed)
+/* Whether @other was meant to be measured under @load, which may have ended early if it failed. */
+static bool ran_beside(const struct actor *other, const struct actor *load)
 {
-	return other->step->role == STEP_MONITOR || failed->step->schedule.background ||
-	       other->step->schedule.with == failed->step ||
-	       failed->step->schedule.with == other->step ||
-	       (other->first_ns < failed->end_ns && failed->first_ns < other->end_ns) ||
-	       (other->step->schedule.timed && other->first_ns > failed->first_ns);
+	if (other->step->role == STEP_MONITOR || other->step->schedule.with == load->step ||
+	    load->step->schedule.with == other->step ||
+	    (other->first_ns < load->end_ns && load->first_ns < other->end_ns))
+		return true;
+	return load->failed && (load->step->schedule.background ||
+				(other->step->schedule.timed && other->first_ns > load->first_ns));
 }
 
-static void weigh_failures(struct trial *trial)
+static void doubt_beside(struct trial *trial, const struct actor *load)
 {
-	const struct actor *first = trial->actors.items, *end = first + trial->actors.count;
+	for (size_t i = 0; i < trial->actors.count; i++) {
+		const struct actor *other = &trial->actors.items[i];
 
-	for (const struct actor *failed = first; failed < end; failed++) {
-		if (!failed->failed)
-			continue;
-		record_drop_findings(trial->record, failed->step->name);
-		for (const struct actor *other = first; is_probe(failed) && other < end; other++) {
-			if (!other->is_server && ran_beside(other, failed))
-				record_doubt_findings(trial->record, other->step->name);
-		}
+		if (other != load && !other->is_server && ran_beside(other, load))
+			record_doubt_findings(trial->record, other->step->name);
+	}
+}
+
+static void weigh_runs(struct trial *trial)
+{
+	for (size_t i = 0; i < trial->actors.count; i++) {
+		const struct actor *actor = &trial->actors.items[i];
+
+		if (actor->failed)
+			record_drop_findings(trial->record, actor->step->name);
+		if (is_probe(actor) && (actor->failed || actor->fell_short))
+			doubt_beside(trial, actor);
+		if (actor->runs > 1)
+			record_doubt_gaps(trial->record, actor->step->name, actor->runs);
 	}
 }
 
@@ -314,7 +331,9 @@ void setup_measure(const struct setup *setup, struct json_object *record,
 	follow_schedules(&trial);
 	field_put_number(record, "duration_s", seconds_in(&trial, monotonic_ns()));
 	check_loads_began(&trial);
-	stop_all(&trial);
-	weigh_failures(&trial);
+	/* A client that loses its server does not say what it sent. */
+	stop_all(&trial, false);
+	stop_all(&trial, true);
+	weigh_runs(&trial);
 	free(trial.actors.items);
 }

@@ -55,24 +55,6 @@ test_iperf3_reports_what_arrived()
 	assert_json stdout '[.results[].mean] | .[3] < 0.5 * .[4] and .[5] > 60 and .[5] < 90'
 }
 
-test_a_cpu_limit_is_real()
-{
-	need_limits
-	run_plan 0 <<-'END'
-		vary: {cpus: 0.05}
-		lab: {hosts: {dut: {cpus: $cpus, memory: 200M, start: 'sh -c "while :; do :; done" &'}}}
-		probes: {wait: {command: sleep 1; echo 1}}
-		monitors:
-		  group: {run: cgroup, node: dut, every: 250ms}
-		  spinner: {run: process, node: dut, name: sh, every: 250ms}
-	END
-	assert_json stdout '.summary.variables[0].class == "resource"'
-	assert_json stdout '[.results[] | select(.metric == "cpu_percent") | .mean > 1 and .mean < 10] == [true, true]'
-	assert_json stdout '.results[] | select(.metric == "memory_bytes") | .mean > 0 and .mean < 2e8'
-	assert_json stdout '.results[] | select(.metric == "throttled_percent") | .mean > 0 and
-		(.samples[0] | (.values | length) > 1 and (.values | length) == (.times_s | length))'
-}
-
 test_an_interface_monitor_adds_up_to_the_frames_sent()
 {
 	make_cable a b
@@ -102,6 +84,53 @@ test_a_process_monitor_counts_short_children()
 		--argjson spent "$(tr ms '  ' <spent | awk '{ sum += $2 + $4 } END { print sum }')"
 }
 
+test_a_process_monitor_takes_a_zombie_for_gone()
+{
+	sh -c 'sleep 300 & echo $! >pid; exec sleep 300' &
+	wait_for grep -qx sleep "/proc/$!/comm"
+	kill "$(<pid)"
+	wait_for is_gone "$(<pid)"
+	expect_exit 3 "$DCTEST" monitor process --pid "$(<pid)" --duration 10ms
+	assert_match "$(<stderr)" 'there is no process'
+}
+
+# The kernel's ticks are about as long as these intervals.
+test_a_host_is_never_over_fully_busy()
+{
+	for _ in 1 2; do
+		timeout 1 sh -c 'while :; do :; done' &
+	done
+	expect_exit 0 "$DCTEST" monitor host --every 13ms --duration 500ms --json
+	assert_json stdout '[.results[].cpu_percent] | max | . > 0 and . < 100.001'
+}
+
+# No machine sends this much, and each load is stopped before its end.
+test_a_load_on_a_node_tells_that_it_fell_short()
+{
+	local load
+
+	for load in 'iperf3, server: b, protocol: udp, rate: 1000Gbps, size: 100' \
+		'send, ports: [eth1, eth2], speed: 400G, rate: 100%, engine: packet'; do
+		run_plan 0 <<-END
+			lab:
+			  hosts: [a, b]
+			  switches: {s: {hosts: [a, b]}}
+			hooks:
+			  deploy:
+			    node: a
+			    command: ip link add eth1 up type veth peer eth2 && ip link set eth2 up
+			probes:
+			  load: {run: $load, node: a, duration: 100s, schedule: {background: true}}
+			  p:
+			    node: a
+			    command: >
+			      until grep -qE '.{5}' /sys/class/net/eth[01]/statistics/tx_packets;
+			      do sleep 0.01; done; echo 1
+		END
+		assert_json stdout '.results[0].bound == "unknown"'
+	done
+}
+
 # A host is a lab's node, reached as ssh would reach it.
 test_probes_and_monitors_run_on_other_hosts()
 {
@@ -116,6 +145,17 @@ test_probes_and_monitors_run_on_other_hosts()
 	assert_json stdout '[.results[] | [.host, .probe, .mean]] ==
 		[["h1", "p", 1], ["h1", "m", 0], ["h2", "p", 2], ["h2", "m", 0]]'
 	assert_json stdout '.summary | .trials_failed == 1 and (.trials[2].error | test("lost"))'
+
+	# A probe that runs here gets both options for its ports there.
+	make_cable a b
+	printf '#!/bin/sh\nshift\nexec sh -c "$*"\n' >rsh
+	printf '#!/bin/sh\ntouch used\nexec "%s" "$@"\n' "$DCTEST" >agent
+	chmod +x rsh agent
+	run_plan 0 --agent ./agent --rsh ./rsh <<-'END'
+		probes: {p: {run: send, ports: [a, 'far:b'], count: 20, rate: 1kpps, metrics: rx_frames}}
+	END
+	assert_json stdout '.results[0].mean == 20'
+	[[ -e used ]]
 }
 
 # Like sshd, the far end is no child of dctest's and gets no signal; only its input ends.

@@ -335,7 +335,7 @@ test_a_plan_is_checked_whole_first()
 	refused "${top}probes: {p: {command: x, schedule: {with: p}}}" 'no probe above'
 	refused "${top}probes: {p: {command: x, schedule: {at: 5}}}" 'is not a time'
 	refused "${top}probes: {p: {run: lab up, arguments: x}}" 'measures nothing'
-	refused "$probe\nmonitors: {m: {run: process}}" 'plan.yaml:2: .*choose a process'
+	refused "$probe\nmonitors: {m: {run: process}}" 'plan.yaml:2: .*--name or --pid'
 	refused "${top}probes: {p: {run: ping, target: x}}\nexpect: p.rtt_mean < 1" \
 		"plan.yaml:3: .*did you mean 'rtt_m"
 	refused "${top}probes: {p: {run: ping, target: x}}" 'is not a time' --expect 'rtt_max_ns < 1Gbps'
@@ -343,6 +343,7 @@ test_a_plan_is_checked_whole_first()
 	refused "${top}probes: {p: {run: send}}" 'needs named ports' -o junit.xml
 	refused "$probe" 'cannot' -o absent/result.json
 	refused "$probe" 'cannot open the journal' --journal absent/journal
+	refused "$probe" 'is an output too' --journal both.json -o ./both.json
 	refused "deployments: 101\ntrials: 100\n$probe" 'more than 10000 trials'
 	refused "vary: {$(printf 'v%d: [1, 2, 3, 4], ' {1..32})}\n$probe" 'more than 10000 trials'
 }
@@ -392,6 +393,63 @@ test_until_alone_repeats()
 test_the_expectations_of_a_probe_are_checked_first()
 {
 	refused 'probes:\n  p: {run: send, ports: builtin, expect: lots == 0}' ":2: .*did you mean 'lost'"
+	refused 'probes:\n  p: {run: send, expect: lost == 0}' ':2: .*needs named ports'
+}
+
+test_an_expectation_that_would_never_be_judged_is_refused()
+{
+	local probe='  p: {command: touch ran}' load='run: send, ports: builtin'
+
+	refused "probes:\n$probe\nmonitors: {m: {run: host, expect: memory_bytes < 1}}" \
+		":3: .*the plan's own 'expect'"
+	refused "probes:\n  l: {$load, expect: lost == 0, schedule: {background: true}}\n$probe" \
+		':2: .*not judged'
+}
+
+test_what_ran_beside_a_load_that_fell_short_is_doubted()
+{
+	make_cable a b
+	run_plan 3 --expect 'beside.value == 1' --expect 'm.memory_bytes > 0' \
+		--expect 'later.value == 1' <<-'END'
+			probes:
+			  load: {run: send, ports: [a, b], speed: 400G, rate: 100%, duration: 30ms, engine: packet}
+			  beside: {command: echo 1, schedule: {with: load}}
+			  later: {command: echo 1}
+			monitors: {m: {run: host}}
+		END
+	assert_json stdout '[.checks[].verdict] == ["inconclusive", "inconclusive", "passed"]'
+
+	run_plan 3 --expect 'p.value == 1' <<-'END'
+		probes:
+		  load: {run: send, ports: [a, b], speed: 400G, rate: 100%, duration: 100s, engine: packet,
+		         schedule: {background: true}}
+		  p:
+		    command: |
+		      sent() { cat /sys/class/net/a/statistics/tx_packets; }
+		      enough=$(($(sent) + 20000))
+		      until test $(sent) -gt $enough; do sleep 0.01; done; echo 1
+	END
+	assert_json stdout '.summary.trials_failed == 0 and .results[0].bound == "unknown"'
+}
+
+test_a_row_that_a_repeat_left_out_is_doubted()
+{
+	run_plan 3 --expect 'p.v == 1' <<-'END'
+		probes:
+		  p:
+		    command: echo >>count; jq -n "[{q:range($(wc -l <count)), v:1}]"
+		    by: q
+		    schedule: {repeat: 2}
+	END
+	assert_json stdout '[.results[] | [.case, .bound]] == [["q=0", null], ["q=1", "unknown"]]'
+}
+
+test_a_dry_run_shows_the_agent()
+{
+	run_plan 0 --dry-run --agent 'sudo -n /opt/dctest' <<-'END'
+		probes: {far: {run: send, host: far, ports: [a, b]}, near: {run: send, ports: [a, b]}}
+	END
+	assert_json stdout '[.results[].command | split(" send")[0]] == ["sudo -n /opt/dctest", "dctest"]'
 }
 
 run_cases

@@ -277,11 +277,15 @@ test_no_output_replaces_an_input()
 
 	echo '{"probes": {"p": {"command": "echo 1"}}}' >plan.json
 	expect_exit 0 "$DCTEST" run plan.json -o a.json -o b.json -o gym.vnfbr.json
+	mkdir plans
+	echo '{"hosts": "h"}' >lab.json
+	echo '{lab: ../lab.json, probes: {p: {command: echo 1}}}' >plans/plan.yaml
 	sha256sum ./*.json >sums
 	for line in 'compare a.json b.json -o ./a.json' 'compare a.json b.json -o b.json' \
-		'run plan.json -o plan.json' 'report gym.vnfbr.json -o gym.vnfbr.json'; do
+		'run plan.json -o plan.json' 'report gym.vnfbr.json -o gym.vnfbr.json' \
+		'run plans/plan.yaml -o lab.json' 'compare - b.json -o a.json'; do
 		# shellcheck disable=SC2086
-		expect_exit 2 "$DCTEST" $line
+		expect_exit 2 "$DCTEST" $line <a.json
 		assert_match "$(<stderr)" 'would replace the input'
 	done
 	sha256sum --quiet --check sums
