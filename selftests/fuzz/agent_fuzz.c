@@ -129,7 +129,9 @@ static const struct host_ops mock_host = {
 
 static int mock_create(struct dctest *tester, struct engine **engine)
 {
-	*engine = calloc(1, sizeof(struct mock));
+	struct mock *mock = calloc(1, sizeof(*mock));
+
+	*engine = &mock->engine;
 	return 0;
 }
 
