@@ -88,6 +88,17 @@ knows_its_delay()
 		-i "$PWD/pmc" 'GET CURRENT_DATA_SET' | grep -q 'meanPathDelay *[1-9]'
 }
 
+# A ptp4l that is stalled for 0.3 s counts as absent. The bound must hold then too.
+measures_in_ptp_time()
+{
+	local clock
+
+	measure --count 500
+	clock=$(jq -r '.results[0].clock' stdout)
+	assert_within_bound "$clock"
+	[[ $clock == software-ptp ]]
+}
+
 test_ptp_time_is_used_where_all_have_it()
 {
 	[[ -x $DCTEST_BUILD/linuxptp/usr/sbin/ptp4l ]] || skip "needs 'selftests/packages test'"
@@ -99,8 +110,7 @@ test_ptp_time_is_used_where_all_have_it()
 
 	start_ptp4l h2 --slaveOnly 1
 	wait_for knows_its_delay
-	measure --count 500
-	assert_within_bound software-ptp
+	wait_for measures_in_ptp_time
 }
 
 run_cases
