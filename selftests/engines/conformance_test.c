@@ -201,14 +201,14 @@ TEST_F(engine, an_altered_payload_is_found_under_verify)
 
 TEST_F(engine, reordered_frames_are_not_lost)
 {
-	/* Every tenth frame takes a detour that lets one through in 5 ms, from the second on. */
+	/* Every tenth frame takes a detour that lets one through in 200 ms, from the second on. */
 	OPEN_HUB();
 	ASSERT_EQ(0, make_cable(""));
-	ASSERT_EQ(0, sh("tc qdisc add dev a root tbf rate 96kbit burst 61 limit 10k"));
+	ASSERT_EQ(0, sh("tc qdisc add dev a root tbf rate 2400bit burst 61 limit 10k"));
 	ASSERT_EQ(0, at_ingress("b", "fwd to s1"));
 	ASSERT_EQ(0, at_ingress("s0", "numgen inc mod 10 == 0 fwd to a"));
 	self->sample.schedule.count = 30;
-	ASSERT_DONE(run(self, SEC));
+	ASSERT_DONE(run(self, 5 * SEC));
 	EXPECT_EQ(30, self->counters.received);
 	EXPECT_LE(2, self->counters.reordered);
 	EXPECT_GE(3, self->counters.reordered);
