@@ -140,6 +140,13 @@ static int log_in(const struct dctest *tester, const struct options *options, co
 	return (int)login_count++;
 }
 
+int agent_log_in(const struct options *options, const char *name)
+{
+	int index = agent_is_remote(name) ? log_in(NULL, options, name) : 0;
+
+	return index < 0 ? index : 0;
+}
+
 int agent_attach(struct dctest *tester, const struct options *options, const char *name)
 {
 	int index = log_in(tester, options, name);
@@ -231,11 +238,9 @@ int agents_begin(const struct options *options)
 		else
 			may_enter_lab |= geteuid() && strchr(name, '/');
 	}
-	for (size_t i = 0; err >= 0 && may_enter_lab && i < count && i < DCTEST_PORTS_MAX; i++) {
-		if (agent_is_remote(port_options_name(ports, i)))
-			err = log_in(NULL, options, port_options_name(ports, i));
-	}
-	return err < 0 ? err : 0;
+	for (size_t i = 0; !err && may_enter_lab && i < count && i < DCTEST_PORTS_MAX; i++)
+		err = agent_log_in(options, port_options_name(ports, i));
+	return err;
 }
 
 void agents_end(void)

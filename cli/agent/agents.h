@@ -14,6 +14,12 @@ extern const struct option_group agent_group;
 bool agent_is_remote(const char *name);
 
 /*
+ * Starts the login on the host of @name, if it has one, for a later agent_attach(). A user other
+ * than root must enter a lab between the two: it leaves the machine's network, and needs one thread.
+ */
+int agent_log_in(const struct options *options, const char *name);
+
+/*
  * Gives @tester an agent on the host of @name, unless it has one, and returns the host's number. It
  * does not wait for the agent. Errors go through fail().
  */

@@ -144,15 +144,13 @@ static int list_all(const struct listing *listing, int host)
 	return 0;
 }
 
-static int list_one(const char *name, const struct lab_port_place *place, void *context)
+static int list_one(const struct listing *listing, const char *name,
+		    const struct lab_port_place *place)
 {
 	struct dctest_port_config config = { .name = name, .netns_fd = place->netns_fd };
-	const struct listing *listing = context;
 	struct dctest_port_info info;
 	int err;
 
-	if (*name && name[strlen(name) - 1] == ':')
-		return list_all(listing, agent_attach(listing->tester, listing->options, name));
 	err = dctest_port_describe(listing->tester, &config, &info);
 	if (err)
 		return library_failure(listing->tester, err);
@@ -161,20 +159,36 @@ static int list_one(const char *name, const struct lab_port_place *place, void *
 	return 0;
 }
 
+static int list_if_local(const char *name, const struct lab_port_place *place, void *listing)
+{
+	return agent_is_remote(name) ? 0 : list_one(listing, name, place);
+}
+
+static int list_remote(const struct listing *listing, const char *name)
+{
+	int host = agent_attach(listing->tester, listing->options, name);
+
+	if (host < 0)
+		return host;
+	if (name[strlen(name) - 1] == ':')
+		return list_all(listing, host);
+	return list_one(listing, name, &(struct lab_port_place){});
+}
+
 static int run_ports(const struct invocation *call)
 {
 	const struct listing_options *options = options_get(call->options, &listing_group);
 	struct listing listing = { must_alloc(dctest_create()), call->result, call->options };
 	int err = 0;
 
-	/* All log in at once. */
-	for (char *const *name = call->arguments; err >= 0 && *name; name++)
-		err = agent_is_remote(*name) ? agent_attach(listing.tester, call->options, *name)
-					     : 0;
-	if (err >= 0 && (call->argument_count || options->lab))
-		err = lab_ports_visit(options->lab, call->arguments, list_one, &listing);
-	else if (err >= 0)
+	for (char *const *name = call->arguments; !err && *name; name++)
+		err = agent_log_in(call->options, *name);
+	if (!err && (call->argument_count || options->lab))
+		err = lab_ports_visit(options->lab, call->arguments, list_if_local, &listing);
+	else if (!err)
 		err = list_all(&listing, -1);
+	for (char *const *name = call->arguments; !err && *name; name++)
+		err = agent_is_remote(*name) ? list_remote(&listing, *name) : 0;
 	agents_destroy_tester(listing.tester);
 	return err;
 }

@@ -248,8 +248,11 @@ static int measure_curve(struct curve *curve, const struct invocation *call, dou
 	struct generator_config config;
 	struct monitor monitor = {};
 	struct target target;
-	int err = request_open(&target, &config, call);
+	int err = agent_log_in(call->options, options->monitored.name ?: "");
 
+	if (err)
+		return err;
+	err = request_open(&target, &config, call);
 	if (!err)
 		err = monitor_open(&monitor, &options->monitored, call->options);
 	if (monitor.process && !monitor.tester)

@@ -274,8 +274,7 @@ static enum dctest_sync best_sync(struct dctest *tester)
 	struct remote *remote;
 	bool agreed = true;
 
-	for_each_host(remote, tester)
-	{
+	for_each_host(remote, tester) {
 		pthread_mutex_lock(&remote->clock.lock);
 		agreed = agreed && joins(&all, &remote->clock, now_ns);
 		pthread_mutex_unlock(&remote->clock.lock);
@@ -318,8 +317,10 @@ int dct_hosts_synchronise(struct dctest *tester)
 	}
 	if (sync)
 		sync = best_sync(tester);
-	for_each_host(remote, tester) set_sync(remote, sync);
-	for_each_host(remote, tester) err = err ?: dct_remote_await_clock(remote);
+	for_each_host(remote, tester)
+		set_sync(remote, sync);
+	for_each_host(remote, tester)
+		err = err ?: dct_remote_await_clock(remote);
 	return err;
 }
 
@@ -328,8 +329,7 @@ uint64_t dct_hosts_notice_ns(struct dctest *tester)
 	uint64_t round_trip_ns = 0, hosts = 0;
 	struct remote *remote;
 
-	for_each_host(remote, tester)
-	{
+	for_each_host(remote, tester) {
 		pthread_mutex_lock(&remote->clock.lock);
 		round_trip_ns = dp_max(round_trip_ns, remote->clock.round_trip_ns);
 		pthread_mutex_unlock(&remote->clock.lock);
@@ -356,8 +356,7 @@ void dct_hosts_report(struct dctest *tester, struct dctest_result *result)
 {
 	struct remote *remote;
 
-	for_each_host(remote, tester)
-	{
+	for_each_host(remote, tester) {
 		result->clock_resolution_ns = dp_max(result->clock_resolution_ns,
 						     remote->clock_resolution_ns);
 		for (unsigned int i = 0; i < tester->port_count; i++) {

@@ -117,9 +117,9 @@ int dct_hosts_catch_up(struct dctest *tester)
 
 	if (!tester->frame_handler || tester->state == TRIAL_SENDING || tester->state == TRIAL_SENT)
 		return 0;
-	for_each_host(remote, tester) dct_remote_post(remote, request, NULL, 0);
 	for_each_host(remote, tester)
-	{
+		dct_remote_post(remote, request, NULL, 0);
+	for_each_host(remote, tester) {
 		int asked = dct_remote_get(remote, request, NULL, 0);
 		size_t queued = dct_link_queued(&remote->link, LINK_EVENTS);
 
@@ -372,8 +372,7 @@ void dct_hosts_announce(struct dctest *tester, enum step step)
 {
 	struct remote *remote;
 
-	for_each_host(remote, tester)
-	{
+	for_each_host(remote, tester) {
 		dct_remote_forget(remote);
 		announce(remote, step);
 	}

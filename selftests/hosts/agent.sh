@@ -184,6 +184,9 @@ test_a_user_without_root_mixes_lab_and_remote_ports()
 	expect_exit 0 "${as_user[@]}" ./dctest send --ports h1/eth0,h2:eth0 --direction both --count 100 \
 		--rate 5kpps --rsh './dctest lab exec --lab mixed %h --' --agent "$PWD/dctest" --json
 	assert_json stdout '.results[0].rx_frames == 200'
+	expect_exit 0 "${as_user[@]}" ./dctest ports h2:eth0 h1/eth0 \
+		--rsh './dctest lab exec --lab mixed %h --' --agent "$PWD/dctest" --json
+	assert_json stdout '[.results[].name] == ["h1/eth0", "h2:eth0"]'
 }
 
 test_ports_lists_other_hosts()
