@@ -232,6 +232,14 @@ wait_for()
 
 # Topologies
 
+# A guest has no control groups until this gives it version 2.
+mount_groups()
+{
+	[[ $DCTEST_PLACE != host ]] || return 0
+	mount -t cgroup2 cgroup2 /sys/fs/cgroup
+	echo '+cpu +memory' >/sys/fs/cgroup/cgroup.subtree_control
+}
+
 in_dut()
 {
 	ip netns exec dut "$@"

@@ -16,6 +16,7 @@
 #include "plan/tree.h"
 #include "report/expect.h"
 #include "report/report.h"
+#include "util/claims.h"
 #include "util/error.h"
 #include "util/interrupt.h"
 #include "util/text.h"
@@ -110,20 +111,6 @@ static void hand_down_options(const struct invocation *call)
 	}
 }
 
-/* In the folder that dctest was started in. */
-static int spare_lab_files(const struct output_options *output)
-{
-	int err = 0;
-
-	list_each(file, state.plan.lab_files) {
-		char *path = plan_path(&state.plan, file->key);
-
-		err = err ?: report_spare(output, path);
-		free(path);
-	}
-	return err;
-}
-
 static int load(const struct invocation *call)
 {
 	const struct output_options *output = options_get(call->options, &output_group);
@@ -137,7 +124,6 @@ static int load(const struct invocation *call)
 	int err = plan_load(&state.plan, call->arguments[0], &given);
 
 	err = err ?: enter_plan_folder() ?: go_home(plan_check(&state.plan));
-	err = err ?: report_spare(output, call->arguments[0]) ?: spare_lab_files(output);
 	return err ?: check_images(options->dry_run);
 }
 
@@ -188,12 +174,9 @@ static int open_journal(const struct invocation *call)
 			     : xasprintf("%s.journal", output->files.count
 							       ? output->files.items[0]
 							       : basename(call->arguments[0]));
-	int err = journal_open(&state.journal, path, fingerprint, options->restart);
+	int err = claim_output(path)
+			  ?: journal_open(&state.journal, path, fingerprint, options->restart);
 
-	/* Or the result would be removed as the journal. */
-	if (!err && report_writes_to(output, path))
-		err = fail(EXIT_USAGE, "'%s' is an output too; name another file with --journal",
-			   path);
 	free(path);
 	free(fingerprint);
 	free(around);

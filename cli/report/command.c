@@ -4,7 +4,7 @@
 #include "options/common.h"
 #include "report/document.h"
 #include "report/load.h"
-#include "report/report.h"
+#include "util/claims.h"
 #include "util/error.h"
 
 static int open_stored(const struct invocation *call, struct result **result)
@@ -12,11 +12,8 @@ static int open_stored(const struct invocation *call, struct result **result)
 	int err = result_load(call->arguments[0], result);
 
 	/* Only a result of dctest's own is written back whole. */
-	if (err || (*result)->stored)
-		return err;
-	err = report_spare(options_get(call->options, &output_group), call->arguments[0]);
-	if (err)
-		result_destroy(*result);
+	if (!err && (*result)->stored)
+		claims_forget();
 	return err;
 }
 

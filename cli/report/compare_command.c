@@ -107,12 +107,8 @@ static int compare_files(const struct invocation *call, struct result *result)
 /* All is done here, since the files decide which outputs are allowed. */
 static int open_comparison(const struct invocation *call, struct result **result)
 {
-	const struct output_options *output = options_get(call->options, &output_group);
 	int err;
 
-	err = report_spare(output, call->arguments[0]) ?: report_spare(output, call->arguments[1]);
-	if (err)
-		return err;
 	*result = result_create(call->command->name, &comparison_layout, call->argv);
 	err = compare_files(call, *result);
 	if (err)

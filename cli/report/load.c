@@ -7,6 +7,7 @@
 #include "plan/gym.h"
 #include "report/load.h"
 #include "util/alloc.h"
+#include "util/claims.h"
 #include "util/error.h"
 #include "util/input_file.h"
 
@@ -157,7 +158,7 @@ int result_load(const char *path, struct result **result)
 	int err;
 
 	if (!strcmp(path, "-"))
-		return result_read(stdin, "standard input", result);
+		return claim_input("/dev/stdin") ?: result_read(stdin, "standard input", result);
 	err = open_input_file(path, &stream);
 	if (err)
 		return err;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "plan/gym.h"
@@ -110,27 +109,6 @@ static int prepare(struct report *report)
 	for (size_t i = 0; i < options->files.count && !err; i++)
 		err = open_output(&report->outputs[i], report->result, options->files.items[i]);
 	return err;
-}
-
-bool report_writes_to(const struct output_options *options, const char *path)
-{
-	struct stat source, output;
-
-	if (stat(path, &source))
-		return false;
-	for (size_t i = 0; i < options->files.count; i++) {
-		if (!stat(options->files.items[i], &output) && output.st_dev == source.st_dev &&
-		    output.st_ino == source.st_ino)
-			return true;
-	}
-	return false;
-}
-
-int report_spare(const struct output_options *options, const char *input)
-{
-	if (!report_writes_to(options, strcmp(input, "-") ? input : "/proc/self/fd/0"))
-		return 0;
-	return fail(EXIT_USAGE, "-o would replace the input '%s'; name another file", input);
 }
 
 int report_open(struct report **report, struct result *result, const struct output_options *options)

@@ -8,12 +8,6 @@
 
 struct report;
 
-/* Whether an output is the existing file @path, under whatever name. */
-bool report_writes_to(const struct output_options *options, const char *path);
-
-/* Refuses, with EXIT_USAGE, an output that would replace @input, which may be "-". */
-int report_spare(const struct output_options *options, const char *input);
-
 /* Before the test: refuses a bad expectation or file with EXIT_USAGE. */
 int report_open(struct report **report, struct result *result,
 		const struct output_options *options);

@@ -10,6 +10,7 @@
 
 #include "util/alloc.h"
 #include "util/atomic_file.h"
+#include "util/claims.h"
 #include "util/error.h"
 
 static char *beside(const char *path, const char *name)
@@ -55,7 +56,7 @@ static int refuse(const char *path, const char *cause)
 int atomic_file_open(struct atomic_file *file, const char *path)
 {
 	struct stat old;
-	int missing, fd;
+	int missing, fd, err;
 
 	*file = (struct atomic_file){};
 	missing = stat(path, &old);
@@ -65,6 +66,9 @@ int atomic_file_open(struct atomic_file *file, const char *path)
 		return refuse(path, "it is not a regular file");
 	if (!missing && access(path, W_OK))
 		return refuse(path, strerror(errno));
+	err = claim_output(path);
+	if (err)
+		return err;
 
 	/* Replace what a symbolic link points to, not the link. */
 	file->path = realpath(path, NULL) ?: xstrdup(path);
@@ -74,8 +78,7 @@ int atomic_file_open(struct atomic_file *file, const char *path)
 	if (fd < 0)
 		fd = create_named(file);
 	if (fd < 0) {
-		int err = refuse(path, strerror(errno));
-
+		err = refuse(path, strerror(errno));
 		atomic_file_discard(file);
 		return err;
 	}

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "util/alloc.h"
+#include "util/claims.h"
 #include "util/error.h"
 #include "util/input_file.h"
 
@@ -49,6 +50,8 @@ int open_input_file(const char *path, FILE **file)
 	*file = must_alloc(fdopen(fd, "r"));
 	if (!fstat(fd, &status) && S_ISFIFO(status.st_mode))
 		err = await_writer(path, *file);
+	else
+		err = claim_input(path);
 	if (!err && fcntl(fd, F_SETFL, 0))
 		err = refuse_unreadable(path);
 	if (err)

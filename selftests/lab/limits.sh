@@ -6,13 +6,6 @@
 # shellcheck source=selftests/lab/common.bash
 source "$(dirname "$0")/common.bash"
 
-mount_groups()
-{
-	[[ $DCTEST_PLACE != host ]] || return 0
-	mount -t cgroup2 cgroup2 /sys/fs/cgroup
-	echo '+cpu +memory' >/sys/fs/cgroup/cgroup.subtree_control
-}
-
 test_limits_are_real()
 {
 	local share

@@ -18,14 +18,6 @@ refused()
 	[[ ! -s stdout && ! -e ran && ! -e plan.yaml.journal ]] || fail "it ran: $1"
 }
 
-# A guest starts without control groups.
-mount_groups()
-{
-	[[ $DCTEST_PLACE != host ]] || return 0
-	mount -t cgroup2 cgroup2 /sys/fs/cgroup
-	echo '+cpu +memory' >/sys/fs/cgroup/cgroup.subtree_control
-}
-
 need_limits()
 {
 	echo 'hosts: {a: {cpus: 1, memory: 1G}}' >limits.yaml

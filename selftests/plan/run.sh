@@ -343,7 +343,7 @@ test_a_plan_is_checked_whole_first()
 	refused "${top}probes: {p: {run: send}}" 'needs named ports' -o junit.xml
 	refused "$probe" 'cannot' -o absent/result.json
 	refused "$probe" 'cannot open the journal' --journal absent/journal
-	refused "$probe" 'is an output too' --journal both.json -o ./both.json
+	refused "$probe" 'two outputs' --journal both.json -o ./both.json
 	refused "deployments: 101\ntrials: 100\n$probe" 'more than 10000 trials'
 	refused "vary: {$(printf 'v%d: [1, 2, 3, 4], ' {1..32})}\n$probe" 'more than 10000 trials'
 }

@@ -280,14 +280,21 @@ test_no_output_replaces_an_input()
 	mkdir plans
 	echo '{"hosts": "h"}' >lab.json
 	echo '{lab: ../lab.json, probes: {p: {command: echo 1}}}' >plans/plan.yaml
-	sha256sum ./*.json >sums
+	printf 'concurrency,requests/s,ms\n1,10,100\n9,30,300\n' >sweep.csv
+	expect_exit 0 "$DCTEST" send --count 1 --rate 1pps --write sent.pcap
+	ln -s sweep.csv link.csv
+	sha256sum ./*.{json,csv,pcap} >sums
 	for line in 'compare a.json b.json -o ./a.json' 'compare a.json b.json -o b.json' \
 		'run plan.json -o plan.json' 'report gym.vnfbr.json -o gym.vnfbr.json' \
-		'run plans/plan.yaml -o lab.json' 'compare - b.json -o a.json'; do
+		'run plans/plan.yaml -o lab.json' 'compare - b.json -o a.json' \
+		'capacity --from sweep.csv --latency 200ms -o link.csv' 'ports --lab lab.json -o lab.json' \
+		'send --pcap sent.pcap --write sent.pcap'; do
 		# shellcheck disable=SC2086
 		expect_exit 2 "$DCTEST" $line <a.json
 		assert_match "$(<stderr)" 'would replace the input'
 	done
+	expect_exit 2 "$DCTEST" send --count 1 --flow-stats new.csv -o ./new.csv
+	assert_match "$(<stderr)" 'two outputs'
 	sha256sum --quiet --check sums
 	expect_exit 0 "$DCTEST" report a.json --label model=X -o a.json
 }
