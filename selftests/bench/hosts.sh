@@ -11,7 +11,7 @@ source "$(dirname "$0")/common.sh"
 source "$(dirname "$0")/../hosts/common.bash"
 
 hosts=32
-ports=$(seq -s , -f 'h%g:eth1' $hosts)
+remote_ports=$(seq -s , -f 'h%g:eth1' $hosts)
 
 # seconds COMMAND...: the median of the rounds.
 seconds()
@@ -55,7 +55,7 @@ bench_start()
 	local ours tcpdump spread
 
 	up_with_sshd $hosts 2>log
-	ours=$(seconds from_ctl 0 pause --ports "$ports" --priority 3 --quanta 1)
+	ours=$(seconds from_ctl 0 pause --ports "$remote_ports" --priority 3 --quanta 1)
 	row "$hosts agents log in, send, end; beside ssh alone" "$ours s" "$(seconds only_ssh) s" '' \
 		'2 s' "$(verdict "$ours <= 2")"
 
@@ -63,7 +63,7 @@ bench_start()
 		udp and greater 900 >arrivals 2>tcpdump.log &
 	tcpdump=$!
 	wait_for grep -qs listening tcpdump.log
-	from_ctl 0 send --ports "$ports" --direction both --size 1000 --rate 100pps --count 1000 \
+	from_ctl 0 send --ports "$remote_ports" --direction both --size 1000 --rate 100pps --count 1000 \
 		--json 2>log || fail "$(<log)"
 	assert_json stdout '.results[0] | .rx_frames == .tx_frames'
 	wait_for all_arrived

@@ -35,8 +35,8 @@ test_nic_is_plugged_in_and_handed_back()
 		switches: {s: {net: 10.1.0.0/24, plug: nic0, hosts: {a: {address: 10.1.0.1}}}}
 	END
 	expect_exit 0 "$DCTEST" lab run lab.yaml -- ping -c1 -w10 10.1.0.2
-	ip -j link show nic0 >link
-	assert_json link '.[0] | .mtu == 1400 and (.flags | index("UP")) == null and .master == null'
+	ip -j link show nic0 >link.json
+	assert_json link.json '.[0] | .mtu == 1400 and (.flags | index("UP")) == null and .master == null'
 }
 
 run_cases
