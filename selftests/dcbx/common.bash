@@ -20,6 +20,7 @@ write_capture()
 
 	for frame in "${@:2}"; do
 		frame=${frame// /}
+		# shellcheck disable=SC2001
 		printf '%d.0\n0 %s\n' $((++second)) \
 			"$(sed 's/../& /g' <<<"0180c200000e0200000000${frame:0:2}88cc${frame:2}")"
 	done | text2pcap -q -t '%s.%f' - "$1" >/dev/null

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
+# shellcheck disable=SC2030,SC2031
 #
 # What the commands of the manual run against. A scene may add options, to bound a run, and never
 # takes any away.
@@ -75,9 +76,9 @@ check_synopsis()
 	local option
 
 	"$DCTEST" help "${words[@]:0:2}" >/dev/null
-	for option in $(grep -oP -- '--\K[-a-z0-9]+' <<<"${words[*]}"); do
+	while read -r option; do
 		takes "$option" || fail "there is no --$option"
-	done
+	done < <(grep -oP -- '--\K[-a-z0-9]+' <<<"${words[*]}")
 }
 
 # bound [OPTION VALUE]...: adds those that the command takes. The last use of an option counts.
@@ -165,6 +166,7 @@ make_result()
 )
 
 # Captures and results are made, and the OTG file is the manual's own.
+# shellcheck disable=SC2016
 make_inputs()
 {
 	local word plans=$DCTEST_SOURCE/selftests/plan
