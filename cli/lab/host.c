@@ -16,13 +16,10 @@
 
 #include "lab/host.h"
 #include "lab/message.h"
-#include "lab/network.h"
 #include "util/error.h"
 
 #define STACK_BYTES (256 << 10)
 #define NAMESPACES  (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC)
-
-#define LOOPBACK_INDEX 1
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND	127
@@ -84,7 +81,7 @@ int host_start(struct lab_node *node)
 	host->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 	must_alloc(host->stack == MAP_FAILED ? NULL : host->stack);
-	err = cgroup_create(node, host) ?: wiring_set_up(node, LOOPBACK_INDEX, true);
+	err = cgroup_create(node, host);
 	if (err)
 		return err;
 	if (clone(run_init, (char *)host->stack + STACK_BYTES,

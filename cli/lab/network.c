@@ -6,6 +6,8 @@
 #include "lab/network.h"
 #include "util/error.h"
 
+#define LOOPBACK_INDEX 1
+
 /* Set before any link exists, so that none ever says anything of its own. */
 #define QUIET                                         \
 	{                                             \
@@ -59,7 +61,8 @@ static int build_node(struct lab_node *node, const struct lab_node *old)
 	if (node->netns)
 		return 0;
 	node->netns = xcalloc(1, sizeof(*node->netns));
-	err = netns_create(node->netns, sysctls[node->kind]);
+	err = netns_create(node->netns, sysctls[node->kind])
+		      ?: wiring_set_up(node, LOOPBACK_INDEX, true);
 	return err || node->kind != LAB_SWITCH || node->open_vswitch ? err
 								     : wiring_add_bridge(node);
 }
@@ -101,12 +104,19 @@ static int finish_node(struct lab_node *node, const struct lab_node *old)
 	return err ?: forwarding_set_routes(node, old) ?: forwarding_set_nat(node, old);
 }
 
-int network_build(struct lab *lab, struct lab *old)
+int network_add_nodes(struct lab *lab, const struct lab *old)
 {
 	int err = 0;
 
 	list_each(node, lab->nodes)
 		err = err ?: build_node(node, counterpart(old, node));
+	return err;
+}
+
+int network_build(struct lab *lab, struct lab *old)
+{
+	int err = network_add_nodes(lab, old);
+
 	if (err)
 		return err;
 	if (old) {

@@ -13,6 +13,9 @@
  */
 int network_build(struct lab *lab, struct lab *old);
 
+/* Its first step, which may be done ahead: a namespace for each node. */
+int network_add_nodes(struct lab *lab, const struct lab *old);
+
 /* Closes the namespaces of @lab that @heir, which may be NULL, does not share. */
 void network_release(struct lab *lab, const struct lab *heir);
 

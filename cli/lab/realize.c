@@ -2,6 +2,7 @@
 /* Starting, changing and ending the whole of a lab, in its keeper. */
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -146,6 +147,38 @@ static int connect_nodes(struct lab *lab, struct lab *old)
 	return network_build(lab, old) ?: plugs_update(lab) ?: root_write_hosts(lab);
 }
 
+struct wiring {
+	struct lab *lab;
+	int err;
+};
+
+static void *wire(void *context)
+{
+	struct wiring *wiring = context;
+
+	wiring->err = network_build(wiring->lab, NULL);
+	return NULL;
+}
+
+/* Links and the hosts' files cost the kernel about the same, and need different locks. */
+static int build_afresh(struct lab *lab)
+{
+	int err = network_add_nodes(lab, NULL) ?: root_write_hosts(lab);
+	struct wiring wiring = { .lab = lab };
+	pthread_t thread;
+
+	if (err)
+		return err;
+	err = pthread_create(&thread, NULL, wire, &wiring);
+	if (err)
+		return fail(EXIT_UNMEASURED, "cannot start a thread: %s; see 'ulimit -u'",
+			    strerror(err));
+	list_each(node, lab->nodes)
+		err = err ?: host_start(node);
+	pthread_join(thread, NULL);
+	return err ?: wiring.err ?: plugs_update(lab);
+}
+
 static int start_switches(const struct lab *lab, int client)
 {
 	int err = 0;
@@ -166,7 +199,7 @@ static int start_nodes(struct lab *lab, const struct lab *old, int client)
 
 		if (was)
 			node->host = was->host;
-		else
+		else if (!node->host)
 			err = err ?: host_start(node);
 	}
 	err = err ?: start_switches(lab, client);
@@ -194,7 +227,7 @@ int lab_realize(struct lab *lab, struct lab *old, int client)
 	}
 	if (err)
 		return err;
-	err = connect_nodes(lab, old) ?: start_nodes(lab, old, client);
+	err = (old ? connect_nodes(lab, old) : build_afresh(lab)) ?: start_nodes(lab, old, client);
 	if (err && old && !connect_nodes(old, lab))
 		start_switches(old, -1);
 	return err;

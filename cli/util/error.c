@@ -15,14 +15,18 @@ static struct {
 
 int fail(enum exit_status status, const char *fmt, ...)
 {
+	char *none = NULL, *message;
 	va_list args;
 
-	if (!failure.message) {
+	va_start(args, fmt);
+	message = xvasprintf(fmt, args);
+	va_end(args);
+	/* The first counts, also among threads. */
+	if (__atomic_compare_exchange_n(&failure.message, &none, message, false, __ATOMIC_SEQ_CST,
+					__ATOMIC_SEQ_CST))
 		failure.status = status;
-		va_start(args, fmt);
-		failure.message = xvasprintf(fmt, args);
-		va_end(args);
-	}
+	else
+		free(message);
 	return status == EXIT_USAGE ? -EINVAL : -EIO;
 }
 
