@@ -6,7 +6,6 @@
 # DCTEST_ROWS is a regular expression that chooses rows.
 #
 # runs-on: host
-DCTEST_ROUNDS=${DCTEST_ROUNDS:-1}
 # shellcheck source=selftests/bench/common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=selftests/http/common.sh
@@ -76,10 +75,12 @@ versus()
 # beside LABEL TARGET URL CONNECTIONS SECONDS
 beside()
 {
-	local i ours=() wrk=() h2load=()
+	local i ours=() wrk=() h2load=() turns=$rounds
 
 	[[ $1 =~ ${DCTEST_ROWS-} ]] || return 0
-	for ((i = 0; i < rounds; i++)); do
+	# Rounds with many connections take too long to repeat unasked.
+	(($4 < 1000)) || turns=${DCTEST_ROUNDS:-1}
+	for ((i = 0; i < turns; i++)); do
 		ours+=("$(dctest_rate "${@:3}")")
 		wrk+=("$(wrk_rate "${@:3}")")
 		h2load+=("$(h2load_rate "${@:3}")")
