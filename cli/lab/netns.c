@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "lab/netns.h"
@@ -97,6 +98,19 @@ int netns_apply_sysctls(const struct sysctl *sysctl)
 				    sysctl->path, strerror(-err));
 	}
 	return 0;
+}
+
+int netns_mount_sysfs(unsigned int attributes)
+{
+	int setup = fsopen("sysfs", FSOPEN_CLOEXEC), fd = -1;
+
+	if (setup >= 0 && !fsconfig(setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+		fd = fsmount(setup, FSMOUNT_CLOEXEC, attributes);
+	if (fd < 0)
+		fd = fail(EXIT_UNMEASURED, "cannot mount sysfs: %s; run as root", strerror(errno));
+	if (setup >= 0)
+		close(setup);
+	return fd;
 }
 
 int netns_adopt_current(struct netns *netns)

@@ -32,6 +32,12 @@ int netns_call(int fd, int (*function)(void *context), void *context);
 /* To the namespace that the thread is in. */
 int netns_apply_sysctls(const struct sysctl *sysctl);
 
+/*
+ * A detached mount, with these MOUNT_ATTR_ flags, of the sysfs of the namespace that the thread is
+ * in. All such mounts share one file system, so only a mount may be read-only.
+ */
+int netns_mount_sysfs(unsigned int attributes);
+
 /* Become root of a new user namespace, for good. */
 int netns_enter_user_namespace(void);
 

@@ -226,6 +226,19 @@ static int mount_new(const char *type, const char *path, unsigned long flags, co
 	return check(mount(type, path, type, flags | MS_NOSUID, options), "mount a new", type);
 }
 
+static int mount_sysfs(void)
+{
+	int err, tree = netns_mount_sysfs(MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+					  MOUNT_ATTR_NOEXEC);
+
+	if (tree < 0)
+		return tree;
+	err = check(move_mount(tree, "", AT_FDCWD, ROOT "/sys", MOVE_MOUNT_F_EMPTY_PATH), "mount",
+		    "/sys");
+	close(tree);
+	return err;
+}
+
 static int mount_special(void)
 {
 	int err = mount_new("proc", ROOT "/proc", MS_NODEV | MS_NOEXEC, NULL);
@@ -234,7 +247,7 @@ static int mount_special(void)
 	mkdir(OWN "/run/lock", 01777);
 	mkdir(OWN "/shm", 01777);
 	mkdir(ROOT "/run", 0755);
-	err = err ?: mount_new("sysfs", ROOT "/sys", MS_RDONLY | MS_NODEV | MS_NOEXEC, NULL);
+	err = err ?: mount_sysfs();
 	err = err ?: bind_at(DEV, ROOT "/dev");
 	err = err ?: bind_at(OWN "/shm", ROOT "/dev/shm");
 	return err ?: bind_at(OWN "/run", ROOT "/run");

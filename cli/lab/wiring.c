@@ -9,7 +9,6 @@
 #include <linux/veth.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <unistd.h>
 
 #include "lab/network.h"
@@ -265,18 +264,9 @@ int wiring_set_vlans(const struct lab *lab, bool had_vlans)
 	return err;
 }
 
-/* sysfs shows the links of the namespace that mounts it. */
 static int open_sysfs(void *context)
 {
-	int setup = fsopen("sysfs", FSOPEN_CLOEXEC), fd = -1;
-
-	if (setup >= 0 && !fsconfig(setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		fd = fsmount(setup, FSMOUNT_CLOEXEC, 0);
-	if (fd < 0)
-		fd = fail(EXIT_UNMEASURED, "cannot mount sysfs: %s; 'cores' needs root",
-			  strerror(errno));
-	close(setup);
-	return fd;
+	return netns_mount_sysfs(0);
 }
 
 static char *core_mask(const cpu_set_t *cores)

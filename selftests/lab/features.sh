@@ -141,6 +141,16 @@ test_failed_apply_changes_nothing()
 	on 0 b test -e kept
 }
 
+test_apply_gives_a_running_router_cores()
+{
+	up <<<'{hosts: a, routers: {gw: {a: routed}}}'
+	echo '{hosts: a, routers: {gw: {a: routed, cores: [0]}}}' >next.yaml
+	expect_exit 0 "$DCTEST" lab apply next.yaml --name test
+	on 0 gw cat /sys/class/net/eth0/queues/rx-0/rps_cpus
+	assert_match "$(<stdout)" '^[0,]*1$'
+	on 1 gw test -w /sys/class/net/eth0/mtu
+}
+
 test_http_between_hosts()
 {
 	up_with_two_hosts
