@@ -15,7 +15,6 @@
 #include "plan/layout.h"
 #include "plan/tree.h"
 #include "report/expect.h"
-#include "report/report.h"
 #include "util/claims.h"
 #include "util/error.h"
 #include "util/interrupt.h"

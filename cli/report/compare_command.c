@@ -7,7 +7,6 @@
 #include "report/compare.h"
 #include "report/compare_setup.h"
 #include "report/load.h"
-#include "report/report.h"
 #include "util/alloc.h"
 
 static const struct option_spec specs[] = {
